@@ -1,0 +1,1 @@
+//! Subjects, labels, splits and their checks.

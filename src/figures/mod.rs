@@ -1,0 +1,1 @@
+//! Slices, graphs and plots as drawings, shared by the window and the exports.

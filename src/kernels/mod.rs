@@ -1,0 +1,1 @@
+//! Tensor operations on SIMD and on wgpu.

@@ -1,0 +1,18 @@
+//! Gyralens shows where a brain scan looks diseased, and which brain connections differ between
+//! groups. `docs/architecture.md` describes the layers.
+
+pub mod app;
+pub mod cli;
+pub mod cohort;
+mod error;
+pub mod figures;
+pub mod jobs;
+pub mod kernels;
+pub mod moe;
+mod save;
+pub mod sgbn;
+pub mod table;
+pub mod volume;
+
+pub use error::{Error, Finding, Result, Severity};
+pub use save::{check_writable, save};

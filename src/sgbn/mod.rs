@@ -1,0 +1,1 @@
+//! Sparse Gaussian Bayesian networks.
