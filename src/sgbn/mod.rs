@@ -1,1 +1,5 @@
 //! Sparse Gaussian Bayesian networks.
+
+mod settings;
+
+pub use settings::{Method, Settings};
