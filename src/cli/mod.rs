@@ -34,9 +34,9 @@ pub fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<()> {
     if let Some(threads) = cli.threads {
-        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global().map_err(|error| {
-            Error::new(format!("The threads cannot start: {error}."), "Lower --threads.")
-        })?;
+        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global().map_err(
+            |error| Error::new(format!("The threads cannot start: {error}."), "Lower --threads."),
+        )?;
     }
     match cli.command {
         Some(command) => match command {},

@@ -38,7 +38,8 @@ impl Reporter {
     /// Starts a stage of `total` steps.
     pub fn stage(&self, name: impl Into<String>, total: usize) {
         let mut state = self.lock();
-        state.progress = Progress { stage: name.into(), total: total as u64, ..Progress::default() };
+        state.progress =
+            Progress { stage: name.into(), total: total as u64, ..Progress::default() };
         state.stage_start = Some(state.paused_since.unwrap_or_else(Instant::now));
         drop(state);
         self.wake();

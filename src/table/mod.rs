@@ -1,1 +1,3 @@
 //! Tables as people save them.
+
+pub mod regions;

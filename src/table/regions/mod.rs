@@ -1,0 +1,89 @@
+//! Subject-by-region tables: joining their files, and telling regions from everything else.
+
+use nalgebra::DMatrix;
+use serde::{Deserialize, Serialize};
+
+use crate::Finding;
+
+/// What a column is used for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Id,
+    Group,
+    /// Rows that share a value stay together in every split and permutation.
+    Family,
+    /// Adjusted for.
+    Covariate,
+    Region,
+    Ignored,
+}
+
+impl Role {
+    pub const ALL: [Self; 6] =
+        [Self::Id, Self::Group, Self::Family, Self::Covariate, Self::Region, Self::Ignored];
+}
+
+impl std::fmt::Display for Role {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
+            Self::Id => "subject id",
+            Self::Group => "group",
+            Self::Family => "family",
+            Self::Covariate => "covariate",
+            Self::Region => "region",
+            Self::Ignored => "ignored",
+        })
+    }
+}
+
+/// What the user has said about the columns, by name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Choices {
+    pub group: Option<String>,
+    pub ignore: Vec<String>,
+    /// `None` adjusts for the recognised age, sex, site and, with volumes, head size.
+    pub adjust: Option<Vec<String>>,
+    pub family: Option<String>,
+    /// Columns to take as regions although they were not proposed.
+    pub include: Vec<String>,
+}
+
+/// The numbers that a network is learned from.
+#[derive(Clone, Debug)]
+pub struct RegionTable {
+    pub subjects: Vec<String>,
+    /// Rows with equal numbers must stay together. The numbers run from 0 without gaps.
+    pub families: Vec<usize>,
+    pub regions: Vec<String>,
+    /// Subjects by regions; NaN where a value is missing.
+    pub values: DMatrix<f64>,
+    pub groups: Option<Groups>,
+    pub covariates: Vec<Covariate>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Groups {
+    pub column: String,
+    /// In alphabetical order.
+    pub names: Vec<String>,
+    pub of_subject: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Covariate {
+    pub name: String,
+    pub is_site: bool,
+    pub values: CovariateValues,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum CovariateValues {
+    /// NaN where a value is missing.
+    Numeric(Vec<f64>),
+    Levels {
+        names: Vec<String>,
+        of_subject: Vec<Option<usize>>,
+    },
+}
