@@ -76,6 +76,13 @@ impl Reporter {
         self.wake();
     }
 
+    /// Fails with the last of the problems, if there are any, after reporting the others.
+    pub fn fail_on(&self, mut problems: Vec<Error>) -> Result<()> {
+        let last = problems.pop();
+        problems.iter().for_each(|problem| self.report(Finding::warning(problem.to_string())));
+        last.map_or(Ok(()), Err)
+    }
+
     /// Tells the front that there is something new to show.
     pub fn wake(&self) {
         if let Some(wake) = &self.wake {
