@@ -1,1 +1,3 @@
 //! Slices, graphs and plots as drawings, shared by the window and the exports.
+
+pub mod fonts;

@@ -1,0 +1,117 @@
+//! What the workspaces share: background jobs, messages to the user and requests to the window.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+
+use eframe::egui::{Context, Ui};
+
+use crate::jobs::{Job, Reporter};
+use crate::{Error, Result};
+
+pub trait Workspace {
+    /// Collects what its jobs have produced. Called in every frame, seen or not.
+    fn poll(&mut self, shell: &mut Shell);
+
+    fn show(&mut self, ui: &mut Ui, shell: &mut Shell);
+}
+
+/// Something that reaches beyond the workspace that asks for it.
+pub enum Request {
+    Demo,
+    /// Opens each path in the workspace for its kind.
+    Open(Vec<PathBuf>),
+}
+
+pub struct Shell {
+    context: Context,
+    listed: Vec<Weak<Listing>>,
+    pub(super) notice: String,
+    pub(super) errors: Vec<Error>,
+    pub(super) requests: Vec<Request>,
+}
+
+/// A job as the status bar knows it.
+pub(super) struct Listing {
+    pub name: String,
+    pub reporter: Reporter,
+}
+
+/// A job that the status bar lists until it is dropped, which also stops it.
+pub struct Task<T> {
+    job: Job<T>,
+    listing: Arc<Listing>,
+}
+
+impl Shell {
+    pub fn new(context: &Context) -> Self {
+        Self {
+            context: context.clone(),
+            listed: Vec::new(),
+            notice: String::new(),
+            errors: Vec::new(),
+            requests: Vec::new(),
+        }
+    }
+
+    pub fn start<T: Send + 'static>(
+        &mut self,
+        name: impl Into<String>,
+        work: impl FnOnce(&Reporter) -> Result<T> + Send + 'static,
+    ) -> Task<T> {
+        let context = self.context.clone();
+        // Ten frames a second show progress well, and leave the processor to the job.
+        let job = Job::start(move || context.request_repaint_after_secs(0.1), work);
+        let listing = Arc::new(Listing { name: name.into(), reporter: job.reporter().clone() });
+        self.listed.retain(|listing| listing.strong_count() > 0);
+        self.listed.push(Arc::downgrade(&listing));
+        self.notice.clear();
+        self.context.request_repaint();
+        Task { job, listing }
+    }
+
+    /// The result of a task that has ended well. An error is shown, and either empties the slot.
+    pub fn collect<T>(&mut self, slot: &mut Option<Task<T>>) -> Option<T> {
+        Task::finished(slot)?.map_err(|error| self.fail(error)).ok()
+    }
+
+    /// Puts a line in the status bar.
+    pub fn notify(&mut self, text: impl Into<String>) {
+        self.notice = text.into();
+        self.context.request_repaint();
+    }
+
+    /// Shows an error until the user dismisses it. A cancelled job is no error.
+    pub fn fail(&mut self, error: Error) {
+        if !error.is_cancelled() && !self.errors.contains(&error) {
+            self.errors.push(error);
+        }
+        self.context.request_repaint();
+    }
+
+    pub fn request(&mut self, request: Request) {
+        self.requests.push(request);
+        self.context.request_repaint();
+    }
+
+    pub(super) fn running(&self) -> Vec<Arc<Listing>> {
+        self.listed.iter().filter_map(Weak::upgrade).collect()
+    }
+}
+
+impl<T> Task<T> {
+    pub fn reporter(&self) -> &Reporter {
+        &self.listing.reporter
+    }
+
+    /// The outcome, once, if the work has ended.
+    pub fn poll(&self) -> Option<Result<T>> {
+        self.job.poll()
+    }
+
+    /// The outcome if the work has ended, which empties the slot.
+    pub fn finished(slot: &mut Option<Self>) -> Option<Result<T>> {
+        let outcome = slot.as_ref()?.poll()?;
+        *slot = None;
+        Some(outcome)
+    }
+}
