@@ -15,4 +15,4 @@ pub mod table;
 pub mod volume;
 
 pub use error::{Error, Finding, Result, Severity};
-pub use save::{check_writable, save};
+pub use save::{check_distinct, check_writable, save};

@@ -27,6 +27,19 @@ pub fn check_writable(path: &Path) -> Result<()> {
     attempt.map_err(|error| Error::writing(path, &error))
 }
 
+/// Fails if writing `output` would replace one of the `inputs`, under whatever name.
+pub fn check_distinct(
+    output: &Path,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<()> {
+    let Ok(target) = fs::canonicalize(output) else { return Ok(()) };
+    if inputs.into_iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == target)) {
+        let remedy = "Choose another name or folder for the output.";
+        return Err(Error::new("The output would overwrite an input.", remedy).in_file(output));
+    }
+    Ok(())
+}
+
 fn temporary_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
     let folder = folder.unwrap_or(Path::new("."));

@@ -1,5 +1,6 @@
 //! The commands.
 
+mod scans;
 mod terminal;
 
 use std::process::ExitCode;
@@ -19,7 +20,12 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Show a scan's geometry and values
+    Info(scans::Info),
+    /// Save a scan as .nii.gz, .nii or a .hdr and .img pair
+    Convert(scans::Convert),
+}
 
 /// Runs the program on the process's arguments.
 pub fn main() -> ExitCode {
@@ -39,7 +45,8 @@ fn run(cli: Cli) -> Result<()> {
         )?;
     }
     match cli.command {
-        Some(command) => match command {},
+        Some(Command::Info(command)) => command.run(),
+        Some(Command::Convert(command)) => command.run(),
         None => Ok(()),
     }
 }

@@ -1,0 +1,17 @@
+//! Saving a scan as another kind of NIfTI file.
+
+use std::path::Path;
+
+use super::Reporter;
+use crate::{Result, check_distinct, volume};
+
+pub fn convert(scan: &Path, out: &Path, reporter: &Reporter) -> Result<()> {
+    for file in volume::files(out) {
+        check_distinct(&file, volume::files(scan))?;
+    }
+    reporter.stage("Converting", 1);
+    for finding in volume::convert(scan, out)? {
+        reporter.report(finding.in_file(scan));
+    }
+    Ok(())
+}

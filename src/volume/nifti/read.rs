@@ -1,0 +1,217 @@
+//! Reading a file's volumes one after another.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use ::nifti::NiftiHeader;
+use ::nifti::header::MAGIC_CODE_NI1;
+use flate2::bufread::MultiGzDecoder;
+
+use super::encoding::Encoding;
+use super::geometry;
+use super::header::{self, FIRST_VOXEL, HEADER_BYTES, damaged};
+use crate::volume::{Grid, Volume, files, gzip, names};
+use crate::{Error, Finding, Result};
+
+/// Few enough to be decoded while they are still in the processor's cache.
+const VOXELS_AT_ONCE: usize = 1 << 16;
+/// No deflate stream expands by more.
+const GREATEST_COMPRESSION: u64 = 1032;
+const TRUNCATED: &str = "The file is truncated: it ends before its last voxel.";
+
+/// An open NIfTI file.
+pub struct Reader {
+    pub(super) header: NiftiHeader,
+    pub(super) encoding: Encoding,
+    grid: Grid,
+    volume_count: usize,
+    source: Source,
+    bytes_left: u64,
+    non_finite: usize,
+    findings: Vec<Finding>,
+}
+
+impl Reader {
+    /// Reads and checks the header.
+    pub fn open(path: &Path) -> Result<Self> {
+        if path.is_dir() {
+            let remedy = "Choose a NIfTI file; convert a DICOM folder with dcm2niix first.";
+            return Err(Error::new("This is a folder.", remedy).in_file(path));
+        }
+        let files = files(path);
+        if let Some(missing) = files.iter().find(|file| path.exists() && !file.exists()) {
+            let cause = format!("Its other half, {}, does not exist.", missing.display());
+            return Err(Error::new(cause, "Keep the .hdr and .img files together.").in_file(path));
+        }
+        let first = if path.exists() { &files[0] } else { path };
+        Self::start(Source::open(first, None)?, files.get(1)).map_err(|error| error.in_file(path))
+    }
+
+    /// Reads a whole file that is built into the program.
+    pub fn embedded(name: &str, bytes: &'static [u8]) -> Result<Self> {
+        Self::start(Source::new(name.as_ref(), Cursor::new(bytes), bytes.len() as u64, None)?, None)
+    }
+
+    fn start(mut source: Source, voxel_file: Option<&PathBuf>) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let read = source.bytes.by_ref().take(HEADER_BYTES as u64).read_to_end(&mut bytes);
+        read.map_err(|error| source.fault(&error))?;
+        let header = header::parse(&bytes)?;
+        let (shape, volume_count) = header::shape(&header)?;
+        let encoding = Encoding::of(&header)?;
+        if !(header.vox_offset >= 0.0 && header.vox_offset.fract() == 0.0) {
+            return Err(damaged(format!("The voxels' offset, {}, is invalid.", header.vox_offset)));
+        }
+        let mut padding = header.vox_offset as u64;
+        match voxel_file.filter(|_| &header.magic == MAGIC_CODE_NI1) {
+            Some(path) => source = Source::open(path, Some(names::is_compressed(path)))?,
+            // Some writers leave the offset at 0 in a single file.
+            None => padding = padding.max(FIRST_VOXEL as u64) - HEADER_BYTES as u64,
+        }
+        let mut findings = Vec::new();
+        let grid = geometry::grid(&header, shape, &mut findings);
+        let bytes_left = grid.voxel_count() as u64 * (volume_count * encoding.voxel_bytes()) as u64;
+        if bytes_left.saturating_add(padding) > source.most_bytes {
+            return Err(damaged(TRUNCATED).in_file(&source.path));
+        }
+        source.skip(padding)?;
+        Ok(Self {
+            header,
+            encoding,
+            grid,
+            volume_count,
+            source,
+            bytes_left,
+            non_finite: 0,
+            findings,
+        })
+    }
+
+    pub fn grid(&self) -> &Grid {
+        &self.grid
+    }
+
+    pub fn volume_count(&self) -> usize {
+        self.volume_count
+    }
+
+    /// The type of the stored voxels, such as "int16".
+    pub fn stored_type(&self) -> &'static str {
+        self.encoding.name
+    }
+
+    pub fn description(&self) -> String {
+        let text = self.header.descrip.split(|&byte| byte == 0).next().unwrap_or_default();
+        String::from_utf8_lossy(text).replace(char::is_control, " ").trim().to_owned()
+    }
+
+    /// The next of [`Self::volume_count`] volumes, with the header's scale applied.
+    pub fn next_volume(&mut self) -> Result<Volume> {
+        let count = self.grid.voxel_count();
+        let mut voxels = self.reserve(count)?;
+        let mut buffer = vec![0; VOXELS_AT_ONCE.min(count) * self.encoding.voxel_bytes()];
+        while voxels.len() < count {
+            let done = voxels.len();
+            let length = VOXELS_AT_ONCE.min(count - done) * self.encoding.voxel_bytes();
+            self.fill(&mut buffer[..length])?;
+            self.encoding.decode(&buffer[..length], &mut voxels);
+            self.non_finite += voxels[done..].iter().filter(|value| !value.is_finite()).count();
+        }
+        Ok(Volume { grid: self.grid.clone(), voxels })
+    }
+
+    /// The next volume as it is stored, in this machine's byte order.
+    pub(super) fn next_stored(&mut self) -> Result<Vec<u8>> {
+        let length = self.grid.voxel_count() * self.encoding.voxel_bytes();
+        let mut bytes = self.reserve(length)?;
+        while bytes.len() < length {
+            let done = bytes.len();
+            bytes.resize(length.min(done + VOXELS_AT_ONCE * self.encoding.voxel_bytes()), 0);
+            self.fill(&mut bytes[done..])?;
+        }
+        Ok(bytes)
+    }
+
+    /// Checks that the rest of the file is whole, and returns what the user should know about it.
+    pub fn finish(mut self) -> Result<Vec<Finding>> {
+        self.source.skip(self.bytes_left)?;
+        // Reading past the last voxel makes the decoder verify its checksum.
+        let rest = io::copy(&mut self.source.bytes.by_ref().take(1 << 20), &mut io::sink());
+        rest.map_err(|error| self.source.fault(&error))?;
+        if self.non_finite > 0 {
+            let text = format!("Voxels that are NaN or infinite: {}.", self.non_finite);
+            self.findings.push(Finding::note(text));
+        }
+        Ok(self.findings)
+    }
+
+    fn fill(&mut self, bytes: &mut [u8]) -> Result<()> {
+        self.source.bytes.read_exact(bytes).map_err(|error| self.source.fault(&error))?;
+        self.bytes_left = self.bytes_left.saturating_sub(bytes.len() as u64);
+        self.encoding.make_native(bytes);
+        Ok(())
+    }
+
+    fn reserve<T>(&self, count: usize) -> Result<Vec<T>> {
+        let mut values = Vec::new();
+        values.try_reserve_exact(count).map_err(|_| {
+            Error::new("The image does not fit in memory.", "Crop or downsample it.")
+                .in_file(&self.source.path)
+        })?;
+        Ok(values)
+    }
+}
+
+/// The bytes of one file, decompressed.
+struct Source {
+    path: PathBuf,
+    bytes: Box<dyn Read>,
+    /// How many there can be at most, judging by the file's size.
+    most_bytes: u64,
+}
+
+impl Source {
+    /// Bare voxels can start with any bytes, so their file's name says whether it is `compressed`.
+    fn open(path: &Path, compressed: Option<bool>) -> Result<Self> {
+        let failed = |error| Error::reading(path, &error);
+        let file = File::open(path).map_err(failed)?;
+        let length = file.metadata().map_err(failed)?.len();
+        Self::new(path, BufReader::with_capacity(1 << 17, file), length, compressed)
+    }
+
+    fn new(
+        path: &Path,
+        mut stored: impl BufRead + 'static,
+        length: u64,
+        compressed: Option<bool>,
+    ) -> Result<Self> {
+        let start = stored.fill_buf().map_err(|error| Error::reading(path, &error))?;
+        let (bytes, most_bytes): (Box<dyn Read>, _) = if compressed.unwrap_or(gzip::is_gzip(start))
+        {
+            (Box::new(MultiGzDecoder::new(stored)), length.saturating_mul(GREATEST_COMPRESSION))
+        } else {
+            (Box::new(stored), length)
+        };
+        Ok(Self { path: path.to_owned(), bytes, most_bytes })
+    }
+
+    fn skip(&mut self, count: u64) -> Result<()> {
+        match io::copy(&mut self.bytes.by_ref().take(count), &mut io::sink()) {
+            Ok(skipped) if skipped == count => Ok(()),
+            Ok(_) => Err(self.fault(&io::ErrorKind::UnexpectedEof.into())),
+            Err(error) => Err(self.fault(&error)),
+        }
+    }
+
+    fn fault(&self, error: &io::Error) -> Error {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => damaged(TRUNCATED),
+            io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => {
+                damaged(format!("The file is damaged: {error}."))
+            }
+            _ => Error::reading(&self.path, error),
+        }
+        .in_file(&self.path)
+    }
+}

@@ -1,0 +1,137 @@
+//! Writing volumes so that they overlay their source in any viewer.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use ::nifti::header::{MAGIC_CODE_NI1, MAGIC_CODE_NIP1};
+use ::nifti::{NiftiHeader, NiftiType};
+use bytemuck::cast_slice;
+
+use super::Reader;
+use super::geometry::{self, MILLIMETRES, SCANNER_SPACE, SPACE_UNIT_BITS};
+use super::header::{self, FIRST_VOXEL, HEADER_BYTES, LONGEST_AXIS};
+use crate::volume::{Grid, Volume, files, gzip, is_scan, names};
+use crate::{Error, Finding, Result, save};
+
+/// Converting holds the whole file in memory.
+const MOST_CONVERTED_BYTES: u64 = 16 << 30;
+
+/// The type of the voxels in a written file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stored {
+    Float,
+    /// Signed 16-bit whole numbers, as scanners give them.
+    Integer,
+    /// Whole numbers from 0 to 255.
+    Mask,
+}
+
+impl Stored {
+    fn kind(self) -> NiftiType {
+        match self {
+            Self::Float => NiftiType::Float32,
+            Self::Integer => NiftiType::Int16,
+            Self::Mask => NiftiType::Uint8,
+        }
+    }
+
+    fn encode(self, voxels: &[f32]) -> Cow<'_, [u8]> {
+        // The casts truncate, so adding a half rounds, and faster than `round` does.
+        let rounded = voxels.iter().map(|value| value + 0.5f32.copysign(*value));
+        match self {
+            Self::Float => Cow::Borrowed(cast_slice(voxels)),
+            Self::Integer => rounded
+                .map(|v| (v as i16).to_ne_bytes())
+                .collect::<Vec<_>>()
+                .into_flattened()
+                .into(),
+            Self::Mask => rounded.map(|value| value as u8).collect(),
+        }
+    }
+}
+
+/// Writes .nii, .nii.gz or a pair, as the name says. Several volumes on one grid make a 4D file.
+pub fn write(path: &Path, volumes: &[Volume], stored: Stored) -> Result<()> {
+    write_described(path, volumes, stored, concat!("Gyralens ", env!("CARGO_PKG_VERSION")))
+}
+
+/// As [`write`], with up to 79 bytes of text for the header.
+pub fn write_described(
+    path: &Path,
+    volumes: &[Volume],
+    stored: Stored,
+    description: &str,
+) -> Result<()> {
+    let grid = &volumes.first().expect("a file holds at least one volume").grid;
+    let fits = |volume: &Volume| volume.voxels.len() == grid.voxel_count();
+    assert!(volumes.iter().all(fits), "the volumes of a file share one grid");
+    if grid.shape.into_iter().chain([volumes.len()]).any(|length| length > LONGEST_AXIS) {
+        let cause = format!("NIfTI-1 holds at most {LONGEST_AXIS} voxels along an axis.");
+        return Err(Error::new(cause, "Use a smaller grid.").in_file(path));
+    }
+    let mut header = NiftiHeader { dim: [1; 8], ..NiftiHeader::default() };
+    header.descrip = description[..description.floor_char_boundary(79)].into();
+    header.dim[0] = if volumes.len() > 1 { 4 } else { 3 };
+    header.dim[1..4].copy_from_slice(&grid.shape.map(|length| length as u16));
+    header.dim[4] = volumes.len() as u16;
+    let encoded: Vec<_> = volumes.iter().map(|volume| stored.encode(&volume.voxels)).collect();
+    let parts: Vec<&[u8]> = encoded.iter().map(AsRef::as_ref).collect();
+    write_files(path, completed(header, grid, SCANNER_SPACE, stored.kind()), &parts)
+}
+
+/// Copies every volume of a file into another, in millimetres and without a scale factor. Values
+/// keep their stored type unless they were scaled, which makes them 32-bit floats.
+pub fn convert(from: &Path, to: &Path) -> Result<Vec<Finding>> {
+    let mut reader = Reader::open(from)?;
+    let (grid, count) = (reader.grid().clone(), reader.volume_count());
+    let scaled = reader.encoding.scale.is_some();
+    let kind = if scaled { NiftiType::Float32 } else { reader.encoding.kind };
+    if grid.voxel_count() as u64 * (count * kind.size_of()) as u64 > MOST_CONVERTED_BYTES {
+        let remedy = "Split it into files of fewer volumes.";
+        return Err(Error::new("The image is beyond the limit of 16 GiB.", remedy).in_file(from));
+    }
+    let mut next = || match scaled {
+        true => Ok(cast_slice(&reader.next_volume()?.voxels).to_vec()),
+        false => reader.next_stored(),
+    };
+    let volumes = (0..count).map(|_| next()).collect::<Result<Vec<Vec<u8>>>>()?;
+    let mut header = reader.header.clone();
+    let findings = reader.finish()?;
+    let rank = header.dim[0];
+    header.dim[usize::from(rank) + 1..].fill(1);
+    header.dim[0] = if count > 1 { rank } else { 3 };
+    let space = if header.sform_code > 0 { header.sform_code } else { header.qform_code };
+    let parts: Vec<&[u8]> = volumes.iter().map(Vec::as_slice).collect();
+    write_files(to, completed(header, &grid, space, kind), &parts)?;
+    Ok(findings)
+}
+
+fn completed(mut header: NiftiHeader, grid: &Grid, space: i16, kind: NiftiType) -> NiftiHeader {
+    header.sizeof_hdr = HEADER_BYTES as i32;
+    (header.datatype, header.bitpix) = (kind as i16, 8 * kind.size_of() as i16);
+    (header.scl_slope, header.scl_inter) = (1.0, 0.0);
+    header.xyzt_units = (header.xyzt_units & !SPACE_UNIT_BITS) | MILLIMETRES;
+    geometry::describe(grid, space, &mut header);
+    header
+}
+
+fn write_files(path: &Path, mut header: NiftiHeader, voxels: &[&[u8]]) -> Result<()> {
+    if !is_scan(path) {
+        let remedy = "End the name with .nii.gz, .nii or .hdr.";
+        return Err(Error::new("Only NIfTI files can be written.", remedy).in_file(path));
+    }
+    if let [header_path, voxel_path] = &files(path)[..] {
+        (header.magic, header.vox_offset) = (*MAGIC_CODE_NI1, 0.0);
+        write_parts(voxel_path, voxels)?;
+        return write_parts(header_path, &[&header::to_bytes(&header)]);
+    }
+    (header.magic, header.vox_offset) = (*MAGIC_CODE_NIP1, FIRST_VOXEL as f32);
+    write_parts(path, &[&[header::to_bytes(&header).as_slice()], voxels].concat())
+}
+
+fn write_parts(path: &Path, parts: &[&[u8]]) -> Result<()> {
+    save(path, |out| match names::is_compressed(path) {
+        true => gzip::compress(parts, out),
+        false => parts.iter().try_for_each(|part| out.write_all(part)),
+    })
+}
