@@ -1,0 +1,152 @@
+//! What can be wrong with a cohort.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use super::{Case, Cohort, Counts, Entry, Split, person};
+use crate::volume::files;
+use crate::{Error, Finding, Result};
+
+const ONE_SPLIT: &str =
+    "Keep each person in one split, or testing would measure memory, not skill.";
+
+/// Refuses entries that contradict each other, and drops those that are mere repeats.
+pub fn consistent(entries: Vec<Entry>, findings: &mut Vec<Finding>) -> Result<Vec<Entry>> {
+    let mut kept: Vec<Entry> = Vec::new();
+    let mut by_image: HashMap<PathBuf, usize> = HashMap::new();
+    let mut by_person: HashMap<String, Vec<usize>> = HashMap::new();
+    for entry in entries {
+        let earlier = by_person.entry(person(&entry.case)).or_default();
+        for &index in &*earlier {
+            check_same_split(&kept[index], &entry, &format!("Subject {}", entry.case.subject))?;
+        }
+        let first = *by_image.entry(identity(&entry.case.image)).or_insert(kept.len());
+        if let Some(first) = kept.get(first) {
+            findings.push(repeat(first, &entry)?);
+            continue;
+        }
+        findings.extend(earlier.first().and_then(|&index| change(&kept[index], &entry)));
+        earlier.push(kept.len());
+        kept.push(entry);
+    }
+    Ok(kept)
+}
+
+fn identity(image: &Path) -> PathBuf {
+    let header = files(image).swap_remove(0);
+    fs::canonicalize(&header).unwrap_or(header)
+}
+
+fn check_same_split(first: &Entry, second: &Entry, what: &str) -> Result<()> {
+    match (first.given, second.given) {
+        (Some(one), Some(other)) if one != other => {
+            let (here, there) = (&first.place, &second.place);
+            let cause = format!("{what} is in two splits: {one} ({here}) and {other} ({there}).");
+            Err(Error::new(cause, ONE_SPLIT))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The same image a second time, which is harmless only if nothing else differs.
+fn repeat(first: &Entry, second: &Entry) -> Result<Finding> {
+    let image = format!("The image {}", second.case.image.display());
+    check_same_split(first, second, &image)?;
+    let (one, other) = (&first.case, &second.case);
+    let differences = [
+        (one.label != other.label, "labels"),
+        (one.side != other.side, "sides"),
+        (person(one) != person(other), "subjects"),
+        (one.mask != other.mask, "masks"),
+        (first.given != second.given, "splits"),
+    ];
+    let twice = format!("{image} is listed twice ({} and {})", first.place, second.place);
+    match differences.into_iter().find(|(differs, _)| *differs) {
+        Some((_, what)) => {
+            Err(Error::new(format!("{twice}, with different {what}."), "Keep the right one."))
+        }
+        None => Ok(Finding::warning(format!("{twice}, and is used once."))),
+    }
+}
+
+/// Disease can appear or spread between visits, so this is doubtful rather than wrong.
+fn change(first: &Entry, second: &Entry) -> Option<Finding> {
+    let [one, other] = [first, second].map(|Entry { case, place, .. }| match case.side {
+        Some(side) => format!("{} ({side}, {place})", case.label),
+        None => format!("{} ({place})", case.label),
+    });
+    let sides = first.case.side.zip(second.case.side);
+    (first.case.label != second.case.label || sides.is_some_and(|(a, b)| a != b)).then(|| {
+        let subject = &second.case.subject;
+        Finding::warning(format!(
+            "Subject {subject} is both {one} and {other}. Check that this is so."
+        ))
+    })
+}
+
+pub fn missing_files(cohort: &Cohort) -> Vec<Error> {
+    let missing = |case: &Case, what: &str, path: &Path| {
+        let file = files(path).into_iter().find(|file| !file.exists())?;
+        let cause = format!("The {what} of {} does not exist.", case.subject);
+        let remedy =
+            format!("Correct its path in {}; paths are relative to it.", cohort.path.display());
+        Some(Error::new(cause, remedy).in_file(file))
+    };
+    let of_case = |case: &Case| {
+        let mask = case.mask.as_ref().and_then(|mask| missing(case, "mask", mask));
+        missing(case, "image", &case.image).into_iter().chain(mask)
+    };
+    cohort.cases.iter().flat_map(of_case).collect()
+}
+
+pub fn missing_classes(cohort: &Cohort) -> Vec<Error> {
+    let lack = |has: fn(Counts) -> bool, what: &str, remedy: &str| {
+        let lacking = |split: &Split| !has(cohort.counts(*split));
+        let split = [Split::Train, Split::Validation].into_iter().find(lacking)?;
+        let cause = match Split::ALL.iter().all(lacking) {
+            true => format!("The cohort has no {what}."),
+            false => format!("The {split} split has no {what}."),
+        };
+        Some(Error::new(cause, remedy).in_file(&cohort.path))
+    };
+    let healthy = lack(
+        |counts| counts.healthy + counts.one_sided > 0,
+        "healthy tissue",
+        "Both train and validation need healthy scans, or patients whose side is left or right.",
+    );
+    let patients = lack(
+        |counts| counts.one_sided + counts.other_patients > 0,
+        "patient",
+        "Both train and validation need scans that are labelled patient.",
+    );
+    healthy.into_iter().chain(patients).collect()
+}
+
+/// One file under two names leaks just as one name in two splits does.
+pub fn copies(cohort: &Cohort) -> Vec<Error> {
+    let voxels = |case: &Case| files(&case.image).pop().unwrap_or_default();
+    let mut seen = HashMap::new();
+    let mut problems = Vec::new();
+    for case in &cohort.cases {
+        let Ok(glimpse) = glimpse(&voxels(case)) else { continue };
+        let first: &Case = seen.entry(glimpse).or_insert(case);
+        if first.split != case.split && fs::read(voxels(first)).ok() == fs::read(voxels(case)).ok()
+        {
+            let (image, one, other) = (first.image.display(), first.split, case.split);
+            let cause = format!("This {other} image is a copy of {image}, in the {one} split.");
+            problems.push(Error::new(cause, ONE_SPLIT).in_file(&case.image));
+        }
+    }
+    problems
+}
+
+/// A file's length and a little of its middle, which tell nearly all scans apart.
+fn glimpse(path: &Path) -> io::Result<(u64, Vec<u8>)> {
+    let mut file = File::open(path)?;
+    let (length, mut middle) = (file.metadata()?.len(), Vec::new());
+    file.seek(SeekFrom::Start(length / 2))?;
+    file.take(1 << 16).read_to_end(&mut middle)?;
+    Ok((length, middle))
+}

@@ -1,0 +1,119 @@
+//! A cohort that is a folder for each class, perhaps within a folder for each split.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::terms::Term;
+use super::{Case, Entry, Label, Split, person, subject_of};
+use crate::table::listed;
+use crate::volume::{files, is_scan, stem};
+use crate::{Error, Finding, Result};
+
+/// Deep enough for split/class/subject/session/anat/file.
+const DEEPEST: usize = 6;
+const MASK_ENDINGS: [&str; 5] = ["mask", "seg", "segmentation", "lesionmask", "gt"];
+const LAYOUT: &str = "Put the scans in folders named healthy and patient, or choose a table with \
+                      the columns subject, image and label.";
+
+/// The table that describes a folder, if it holds one.
+pub fn table_in(folder: &Path) -> Option<PathBuf> {
+    let names = ["cohort.csv", "cohort.tsv", "cohort.xlsx"];
+    names.into_iter().map(|name| folder.join(name)).find(|path| path.is_file())
+}
+
+pub fn entries(root: &Path, findings: &mut Vec<Finding>) -> Result<Vec<Entry>> {
+    let (masks, images): (Vec<_>, Vec<_>) =
+        scans_below(root)?.into_iter().partition(|p| is_mask(p));
+    let mut entries = images.iter().map(|image| entry(root, image)).collect::<Result<Vec<_>>>()?;
+    if entries.is_empty() {
+        return Err(Error::new("The folder holds no NIfTI scans.", LAYOUT));
+    }
+    let unpaired: Vec<_> = masks.into_iter().filter(|mask| !pair(mask, &mut entries)).collect();
+    if !unpaired.is_empty() {
+        let names = listed(unpaired.iter().map(|mask| mask.display()));
+        findings
+            .push(Finding::warning(format!("Masks that match no one scan are not used: {names}.")));
+    }
+    separate_namesakes(&mut entries);
+    Ok(entries)
+}
+
+fn scans_below(root: &Path) -> Result<Vec<PathBuf>> {
+    let walk = WalkDir::new(root).max_depth(DEEPEST).follow_links(true).sort_by_file_name();
+    let shown = |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let mut scans = Vec::new();
+    for entry in walk.into_iter().filter_entry(|entry| entry.depth() == 0 || shown(entry)) {
+        let entry = entry.map_err(|error| {
+            let path = error.path().unwrap_or(root).to_owned();
+            Error::reading(path, &error.into())
+        })?;
+        // A pair is listed once, by its header.
+        if entry.file_type().is_file() && is_scan(entry.path()) {
+            scans.push(files(entry.path()).swap_remove(0));
+        }
+    }
+    scans.dedup();
+    Ok(scans)
+}
+
+fn entry(root: &Path, image: &Path) -> Result<Entry> {
+    let within = image.strip_prefix(root).unwrap_or(image);
+    let folders = within.parent().into_iter().flatten();
+    let (mut label, mut given, mut subject) = (None, None, None);
+    for folder in folders.map(|folder| folder.to_string_lossy()) {
+        if let (None, Some(split)) = (given, Split::from_word(&folder)) {
+            given = Some(split);
+        } else if label.is_none() {
+            let cause = format!("The folder {folder} is not named for a class or a split.");
+            label = Some(Label::from_word(&folder).ok_or_else(|| Error::new(cause, LAYOUT))?);
+        } else {
+            subject.get_or_insert_with(|| folder.into_owned());
+        }
+    }
+    let place = within.display().to_string();
+    let label =
+        label.ok_or_else(|| Error::new(format!("{place} is in no class folder."), LAYOUT))?;
+    let named = subject_of(image);
+    let subject = subject.filter(|_| !named.starts_with("sub-")).unwrap_or(named);
+    let (image, split) = (image.to_owned(), given.unwrap_or(Split::Train));
+    let case = Case { subject, image, label, side: None, split, mask: None, site: None };
+    Ok(Entry { case, given, place })
+}
+
+fn is_mask(path: &Path) -> bool {
+    let stem = stem(path).to_lowercase();
+    stem.rsplit(['_', '-', '.']).next().is_some_and(|ending| MASK_ENDINGS.contains(&ending))
+}
+
+/// Gives `x_mask` to the one scan beside it that is named `x` or `x_something`.
+fn pair(mask: &Path, entries: &mut [Entry]) -> bool {
+    let name = stem(mask);
+    let base = name.rsplit_once(['_', '-', '.']).map_or("", |(base, _)| base);
+    let fits = |case: &&mut Case| {
+        let name = stem(&case.image);
+        let rest = name.strip_prefix(base);
+        rest.is_some_and(|rest| base.is_empty() || rest.is_empty() || rest.starts_with('_'))
+    };
+    let cases = entries.iter_mut().map(|entry| &mut entry.case);
+    let mut beside = cases.filter(|case| case.image.parent() == mask.parent()).filter(fits);
+    match (beside.next(), beside.next()) {
+        (Some(case), None) if case.mask.is_none() => case.mask = Some(mask.to_owned()),
+        _ => return false,
+    }
+    true
+}
+
+/// Each class folder is often numbered from 1, so a name in both is taken to be two people.
+fn separate_namesakes(entries: &mut [Entry]) {
+    let mut labels: HashMap<String, HashSet<Label>> = HashMap::new();
+    for Entry { case, .. } in &*entries {
+        labels.entry(person(case)).or_default().insert(case.label);
+    }
+    for Entry { case, .. } in entries {
+        if labels[&person(case)].len() > 1 && !case.subject.starts_with("sub-") {
+            case.subject = format!("{}-{}", case.label, case.subject);
+        }
+    }
+}
