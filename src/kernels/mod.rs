@@ -1,1 +1,99 @@
-//! Tensor operations on SIMD and on wgpu.
+//! Tensor operations on SIMD and on wgpu, behind burn's autodiff.
+//!
+//! Activations are `[batch, depth, height, width, channels]` and weights are
+//! `[depth, height, width, inputs, outputs]`. Every reduction adds in an order that the shapes
+//! alone decide, so results do not depend on the number of threads or on timing.
+
+mod autodiff;
+mod backend;
+mod cpu;
+mod device;
+mod formula;
+mod geometry;
+mod gpu;
+
+use burn::backend::Dispatch;
+use burn::tensor::{Device, Tensor, TensorData};
+
+use backend::{Differentiable, Primitives};
+pub use device::{Compute, DeviceChoice};
+pub use formula::{Formula, HISTOGRAM_BINS, Slopes};
+pub use geometry::Window;
+use geometry::{Convolution, Pass};
+
+/// The cross-correlation that deep learning calls a convolution.
+pub fn convolve(input: Tensor<5>, weights: Tensor<5>, window: Window) -> Tensor<5> {
+    let [batch, depth, height, width, inputs] = input.dims();
+    let outputs = weights.dims()[4];
+    let convolution = Convolution { batch, input: [depth, height, width], inputs, outputs, window };
+    run_pass(input, weights, convolution, Pass::Forward)
+}
+
+/// The transpose of [`convolve`], which maps a coarse grid to a finer one.
+pub fn convolve_transposed(coarse: Tensor<5>, weights: Tensor<5>, window: Window) -> Tensor<5> {
+    let [batch, depth, height, width, outputs] = coarse.dims();
+    let input = window.transposed_output([depth, height, width]);
+    let convolution = Convolution { batch, input, inputs: weights.dims()[3], outputs, window };
+    run_pass(coarse, weights, convolution, Pass::InputGradient)
+}
+
+fn run_pass(a: Tensor<5>, b: Tensor<5>, convolution: Convolution, pass: Pass) -> Tensor<5> {
+    assert_eq!([a.dims(), b.dims()], convolution.operand_shapes(pass), "operands do not fit");
+    Tensor::from_dispatch(Dispatch::convolve(
+        a.into_dispatch(),
+        b.into_dispatch(),
+        convolution,
+        pass,
+    ))
+}
+
+/// Leaky ReLU, or its monotonic network form that is concave on half of the channels.
+pub fn activate(x: Tensor<5>, slopes: Slopes) -> Tensor<5> {
+    Tensor::from_dispatch(Dispatch::activate(x.into_dispatch(), slopes))
+}
+
+/// Multiplies `x` by the slopes that [`activate`] had where it returned `activated`.
+pub fn gate(x: Tensor<5>, activated: Tensor<5>, slopes: Slopes) -> Tensor<5> {
+    assert_eq!(x.dims(), activated.dims(), "operands do not fit");
+    Tensor::from_dispatch(Dispatch::gate(x.into_dispatch(), activated.into_dispatch(), slopes))
+}
+
+/// φ(v) = v² / √(1 + v²), which makes a free parameter into a non-negative weight.
+pub fn phi(free: Tensor<5>) -> Tensor<5> {
+    Tensor::from_dispatch(Dispatch::phi(free.into_dispatch()))
+}
+
+/// Gives each channel of each volume zero mean and unit variance.
+pub fn instance_norm(x: Tensor<5>) -> Tensor<5> {
+    Tensor::from_dispatch(Dispatch::instance_norm(x.into_dispatch()))
+}
+
+/// The sum of all values. burn's own uses atomic additions on a GPU, whose order varies.
+pub fn total(x: Tensor<5>) -> Tensor<1> {
+    Tensor::from_dispatch(Dispatch::total(x.into_dispatch()))
+}
+
+/// Triangular-window counts of the negative values in [`HISTOGRAM_BINS`] bins from 0 down to −2.
+pub fn negative_histogram(x: Tensor<5>) -> Tensor<1> {
+    Tensor::from_dispatch(Dispatch::negative_histogram(x.into_dispatch()))
+}
+
+/// Applies a formula to each pair of values, reusing the memory of `a`. Not differentiable.
+pub fn zip(a: Tensor<5>, b: Tensor<5>, formula: Formula) -> Tensor<5> {
+    assert_eq!(a.dims(), b.dims(), "operands do not fit");
+    Tensor::from_dispatch(Dispatch::zip(a.into_dispatch(), b.into_dispatch(), formula))
+}
+
+/// The sum of the squares of all values. Not differentiable.
+pub fn sum_of_squares(x: Tensor<5>) -> Tensor<1> {
+    let moments = Dispatch::moments(x.clone().into_dispatch(), x.into_dispatch());
+    Tensor::<3>::from_dispatch(moments).narrow(1, 1, 1).flatten::<1>(0, 2).sum_dim(0)
+}
+
+pub fn upload<const D: usize>(values: Vec<f32>, shape: [usize; D], device: &Device) -> Tensor<D> {
+    Tensor::from_data(TensorData::new(values, shape), device)
+}
+
+pub fn download<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
+    tensor.try_into_vec_as().expect("the device stopped answering")
+}

@@ -1,0 +1,82 @@
+//! The primitives on the processor.
+
+mod convolution;
+mod pointwise;
+
+use burn::backend::flex::FlexTensor;
+use burn::backend::{Flex, TensorMetadata};
+use burn::tensor::{Shape, TensorData};
+
+pub use convolution::instruction_set;
+
+use super::backend::Primitives;
+use super::formula::{Formula, HISTOGRAM_BINS};
+use super::geometry::{Convolution, Pass};
+
+impl Primitives for Flex {
+    fn product(a: FlexTensor, b: FlexTensor, convolution: Convolution, pass: Pass) -> FlexTensor {
+        let (a, b) = (dense(a), dense(b));
+        let result =
+            convolution::run(convolution::native(), a.storage(), b.storage(), &convolution, pass);
+        tensor(result, convolution.result_shape(pass))
+    }
+
+    fn map(x: FlexTensor, formula: Formula) -> FlexTensor {
+        overwrite(x, |values, channels| pointwise::apply(formula, values, None, channels))
+    }
+
+    fn zip(a: FlexTensor, b: FlexTensor, formula: Formula) -> FlexTensor {
+        let b = dense(b);
+        overwrite(a, |values, channels| {
+            pointwise::apply(formula, values, Some(b.storage()), channels)
+        })
+    }
+
+    fn moments(a: FlexTensor, b: FlexTensor) -> FlexTensor {
+        let [batch, _, _, _, channels] = a.shape().dims();
+        let (a, b) = (dense(a), dense(b));
+        tensor(pointwise::moments(a.storage(), b.storage(), batch, channels), [batch, 2, channels])
+    }
+
+    fn combine(a: FlexTensor, b: FlexTensor, coefficients: FlexTensor) -> FlexTensor {
+        let (b, coefficients) = (dense(b), dense(coefficients));
+        overwrite(a, |values, channels| {
+            pointwise::combine(values, b.storage(), coefficients.storage(), channels);
+        })
+    }
+
+    fn count_bins(x: FlexTensor) -> FlexTensor {
+        tensor(pointwise::count_bins(dense(x).storage()), [HISTOGRAM_BINS])
+    }
+
+    fn count_bins_gradient(x: FlexTensor, of_counts: FlexTensor) -> FlexTensor {
+        let of_counts = dense(of_counts);
+        overwrite(x, |values, _| pointwise::count_bins_gradient(values, of_counts.storage()))
+    }
+}
+
+fn tensor(values: Vec<f32>, shape: impl Into<Shape>) -> FlexTensor {
+    FlexTensor::from_data(TensorData::new(values, shape))
+}
+
+/// A tensor whose storage is exactly its values, in order.
+fn dense(x: FlexTensor) -> FlexTensor {
+    let shape = x.shape();
+    match *x.storage::<f32>() {
+        // The gradient of a sum is one value, repeated.
+        [value] => tensor(vec![value; shape.num_elements()], shape),
+        _ => x.to_contiguous(),
+    }
+}
+
+/// Changes a tensor's values, in place unless another tensor shares them. `change` also gets the
+/// number of channels.
+fn overwrite(x: FlexTensor, change: impl FnOnce(&mut [f32], usize)) -> FlexTensor {
+    let mut x = dense(x);
+    let [_, _, _, _, channels] = x.shape().dims();
+    if !x.is_unique() {
+        x = tensor(pointwise::copy(x.storage()), x.shape());
+    }
+    change(x.storage_mut(), channels);
+    x
+}

@@ -1,0 +1,144 @@
+//! Arithmetic on single values. A `#[cube]` function is both plain Rust and GPU code, so the CPU
+//! and the GPU share each formula.
+
+use burn::cubecl;
+use burn::cubecl::prelude::*;
+
+pub const HISTOGRAM_BINS: usize = 50;
+const LAST_BIN: f32 = (HISTOGRAM_BINS - 1) as f32;
+/// Bins per unit of value: the last bin lies at −2.
+const BIN_SCALE: f32 = LAST_BIN / -2.0;
+
+/// The shape of a piecewise-linear activation.
+#[derive(Clone, Copy, Debug)]
+pub struct Slopes {
+    /// The slope on the flatter side of zero; the other side's is one.
+    pub leak: f32,
+    /// Whether the second half of the channels is flat above zero rather than below it.
+    pub half_concave: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Gate,
+    HalfConcaveGate,
+    Phi,
+    PhiGradient,
+    Blend,
+    BlendSquare,
+    OverRoot,
+    TimesRoot,
+    AdamRatio,
+}
+
+/// A function of two values `a` and `b`, with up to two constants.
+#[derive(Clone, Copy, Debug)]
+pub struct Formula {
+    pub(super) kind: Kind,
+    pub(super) p: f32,
+    pub(super) q: f32,
+}
+
+impl Formula {
+    pub(super) const PHI: Self = Self { kind: Kind::Phi, p: 0.0, q: 0.0 };
+    pub(super) const PHI_GRADIENT: Self = Self { kind: Kind::PhiGradient, p: 0.0, q: 0.0 };
+
+    /// `a` times the activation's slope at `b`.
+    pub(super) fn gate(slopes: Slopes) -> Self {
+        let kind = if slopes.half_concave { Kind::HalfConcaveGate } else { Kind::Gate };
+        Self { kind, p: slopes.leak, q: 0.0 }
+    }
+
+    /// `p a + q b`
+    pub fn blend(p: f32, q: f32) -> Self {
+        Self { kind: Kind::Blend, p, q }
+    }
+
+    /// `decay a + (1 − decay) b²`
+    pub fn running_square(decay: f32) -> Self {
+        Self { kind: Kind::BlendSquare, p: decay, q: 1.0 - decay }
+    }
+
+    /// `a / √(b + ε)`
+    pub fn over_root(epsilon: f32) -> Self {
+        Self { kind: Kind::OverRoot, p: epsilon, q: 0.0 }
+    }
+
+    /// `a √(b + ε)`
+    pub fn times_root(epsilon: f32) -> Self {
+        Self { kind: Kind::TimesRoot, p: epsilon, q: 0.0 }
+    }
+
+    /// `a / (√(b / correction) + ε)`
+    pub fn adam_ratio(correction: f32, epsilon: f32) -> Self {
+        Self { kind: Kind::AdamRatio, p: correction.recip(), q: epsilon }
+    }
+}
+
+/// `side` is the [`channel_side`] of the value's channel.
+#[cube]
+#[inline(always)]
+pub fn evaluate(#[comptime] kind: Kind, a: f32, b: f32, side: f32, p: f32, q: f32) -> f32 {
+    match kind {
+        Kind::Gate => a * slope_at(b, p),
+        Kind::HalfConcaveGate => a * slope_at(b * side, p),
+        Kind::Phi => a * a / (a * a + 1.0).sqrt(),
+        Kind::PhiGradient => a * b * (b * b + 2.0) / ((b * b + 1.0) * (b * b + 1.0).sqrt()),
+        Kind::Blend => p * a + q * b,
+        Kind::BlendSquare => p * a + q * b * b,
+        Kind::OverRoot => a / (b + p).sqrt(),
+        Kind::TimesRoot => a * (b + p).sqrt(),
+        Kind::AdamRatio => a / ((b * p).sqrt() + q),
+    }
+}
+
+#[cube]
+#[inline(always)]
+fn slope_at(x: f32, leak: f32) -> f32 {
+    select(x > 0.0, 1.0f32, leak)
+}
+
+/// One for the convex first half of the channels, and minus one for the rest.
+#[cube]
+pub fn channel_side(channel: usize, channels: usize) -> f32 {
+    select(channel * 2 < channels, 1.0f32, -1.0f32)
+}
+
+/// Where a value falls among the bins, as a real number.
+#[cube]
+#[inline(always)]
+fn bin_position(value: f32) -> f32 {
+    let position = value * BIN_SCALE;
+    select(position > 0.0, select(position < LAST_BIN, position, LAST_BIN), 0.0f32)
+}
+
+/// The first of the two bins that share a value.
+#[cube]
+#[inline(always)]
+pub fn lower_bin(value: f32) -> usize {
+    let position = bin_position(value);
+    select(position < LAST_BIN, position, LAST_BIN - 1.0) as u32 as usize
+}
+
+/// The share of a value's count that goes to the second of its two bins.
+#[cube]
+#[inline(always)]
+pub fn upper_share(value: f32) -> f32 {
+    bin_position(value) - lower_bin(value) as u32 as f32
+}
+
+/// One for a value that the histogram counts, else zero.
+#[cube]
+#[inline(always)]
+pub fn counted(value: f32) -> f32 {
+    select(value < 0.0, 1.0f32, 0.0f32)
+}
+
+/// The gradient at one value, given the gradient of the counts.
+#[cube]
+#[inline(always)]
+pub fn histogram_slope(value: f32, of_counts: &[f32]) -> f32 {
+    let lower = lower_bin(value);
+    let slope = (of_counts[lower + 1] - of_counts[lower]) * BIN_SCALE * counted(value);
+    select(value * BIN_SCALE <= LAST_BIN, slope, 0.0f32)
+}

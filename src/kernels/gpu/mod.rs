@@ -1,0 +1,167 @@
+//! The primitives as CubeCL kernels on wgpu.
+
+mod convolution;
+mod pointwise;
+
+use burn::backend::cubecl::dtype_to_storage_type;
+use burn::backend::ops::FloatTensorOps;
+use burn::backend::{Cube, TensorMetadata};
+use burn::cubecl::prelude::{BufferArg, CubeCount, CubeDim};
+use burn::cubecl::std::tensor::copy_into;
+use burn::tensor::Shape;
+use burn_wgpu::CubeTensor;
+
+use super::backend::Primitives;
+use super::formula::{Formula, HISTOGRAM_BINS};
+use super::geometry::{Convolution, Pass};
+
+/// Units in a cube: the most that WebGPU guarantees.
+const UNITS: usize = 256;
+/// Values that one unit of a reduction adds up, at least.
+const SERIAL_VALUES: usize = 64;
+const MOST_PARTIAL_SUMS: usize = 16_384;
+
+impl Primitives for Cube {
+    fn product(a: CubeTensor, b: CubeTensor, convolution: Convolution, pass: Pass) -> CubeTensor {
+        convolution::run(a, b, &convolution, pass)
+    }
+
+    fn map(x: CubeTensor, formula: Formula) -> CubeTensor {
+        Self::zip(x.clone(), x, formula)
+    }
+
+    fn zip(a: CubeTensor, b: CubeTensor, formula: Formula) -> CubeTensor {
+        let (out, count) = (empty_beside(&a, a.shape()), a.shape().num_elements());
+        let (Formula { kind, p, q }, [_, _, _, _, channels]) = (formula, a.shape().dims());
+        let (cubes, units) = one_unit_each(count);
+        pointwise::zip::launch(
+            &out.client,
+            cubes,
+            units,
+            buffer(&a),
+            buffer(&b),
+            buffer(&out),
+            count,
+            channels,
+            p,
+            q,
+            kind,
+        );
+        out
+    }
+
+    fn moments(a: CubeTensor, b: CubeTensor) -> CubeTensor {
+        let [batch, depth, height, width, channels] = a.shape().dims();
+        let voxels = depth * height * width;
+        let lanes = voxels.div_ceil(SERIAL_VALUES).min(MOST_PARTIAL_SUMS.div_ceil(channels));
+        let partial = empty_beside(&a, [lanes, batch, 2, channels]);
+        let (cubes, units) = one_unit_each(lanes * batch * channels);
+        pointwise::moments::launch(
+            &a.client,
+            cubes,
+            units,
+            buffer(&a),
+            buffer(&b),
+            buffer(&partial),
+            batch,
+            voxels,
+            channels,
+            lanes,
+        );
+        add_slices(partial, [batch, 2, channels])
+    }
+
+    fn combine(a: CubeTensor, b: CubeTensor, coefficients: CubeTensor) -> CubeTensor {
+        let (out, count) = (empty_beside(&a, a.shape()), a.shape().num_elements());
+        let [batch, _, _, _, channels] = a.shape().dims();
+        let (cubes, units) = one_unit_each(count);
+        pointwise::combine::launch(
+            &out.client,
+            cubes,
+            units,
+            buffer(&a),
+            buffer(&b),
+            buffer(&coefficients),
+            buffer(&out),
+            count,
+            count / batch,
+            channels,
+        );
+        out
+    }
+
+    fn count_bins(x: CubeTensor) -> CubeTensor {
+        let count = x.shape().num_elements();
+        let lanes = count.div_ceil(SERIAL_VALUES).min(MOST_PARTIAL_SUMS);
+        let partial = empty_beside(&x, [lanes, HISTOGRAM_BINS]);
+        let (cubes, units) = one_unit_each(lanes);
+        pointwise::count_bins::launch(
+            &x.client,
+            cubes,
+            units,
+            buffer(&x),
+            buffer(&partial),
+            count,
+            lanes,
+        );
+        add_slices(partial, [HISTOGRAM_BINS])
+    }
+
+    fn count_bins_gradient(x: CubeTensor, of_counts: CubeTensor) -> CubeTensor {
+        let (out, count) = (empty_beside(&x, x.shape()), x.shape().num_elements());
+        let (cubes, units) = one_unit_each(count);
+        pointwise::count_bins_gradient::launch(
+            &out.client,
+            cubes,
+            units,
+            buffer(&x),
+            buffer(&of_counts),
+            buffer(&out),
+            count,
+        );
+        out
+    }
+}
+
+fn empty_beside(other: &CubeTensor, shape: impl Into<Shape>) -> CubeTensor {
+    let shape = shape.into();
+    let memory = other.client.empty(shape.num_elements() * size_of::<f32>());
+    CubeTensor::new_contiguous(
+        other.client.clone(),
+        other.device.clone(),
+        shape,
+        memory,
+        other.dtype,
+    )
+}
+
+/// A tensor's values in order, as a kernel argument.
+fn buffer(x: &CubeTensor) -> BufferArg {
+    if x.is_contiguous() {
+        return x.clone().into_buffer_arg();
+    }
+    let dense = empty_beside(x, x.shape());
+    copy_into(
+        &x.client,
+        x.clone().binding(),
+        dense.clone().binding(),
+        dtype_to_storage_type(x.dtype),
+    );
+    dense.into_buffer_arg()
+}
+
+/// Sums over the first axis, in a fixed order.
+fn add_slices(slices: CubeTensor, shape: impl Into<Shape>) -> CubeTensor {
+    let summed = if slices.shape()[0] == 1 { slices } else { Cube::float_sum_dim(slices, 0) };
+    Cube::float_reshape(summed, shape.into())
+}
+
+/// At least `count` cubes, spread over two axes because each holds only 65,535.
+fn cubes(count: usize) -> CubeCount {
+    let rows = count.div_ceil(usize::from(u16::MAX));
+    CubeCount::Static(count.div_ceil(rows) as u32, rows as u32, 1)
+}
+
+fn one_unit_each(count: usize) -> (CubeCount, CubeDim) {
+    (cubes(count.div_ceil(UNITS)), CubeDim::new_1d(UNITS as u32))
+}
