@@ -9,10 +9,11 @@ pub mod figures;
 pub mod jobs;
 pub mod kernels;
 pub mod moe;
+pub mod prepare;
 mod save;
 pub mod sgbn;
 pub mod table;
 pub mod volume;
 
 pub use error::{Error, Finding, Result, Severity};
-pub use save::{check_distinct, check_writable, save};
+pub use save::{check_all_distinct, check_distinct, check_writable, save};

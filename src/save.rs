@@ -1,5 +1,6 @@
 //! Writing a file so that a failure leaves the old one whole.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -32,12 +33,21 @@ pub fn check_distinct(
     output: &Path,
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<()> {
-    let Ok(target) = fs::canonicalize(output) else { return Ok(()) };
-    if inputs.into_iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == target)) {
+    check_all_distinct([output], inputs)
+}
+
+/// [`check_distinct`] for many outputs.
+pub fn check_all_distinct(
+    outputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<()> {
+    let inputs: HashSet<_> = inputs.into_iter().flat_map(fs::canonicalize).collect();
+    let is_input =
+        |output: &Path| fs::canonicalize(output).is_ok_and(|path| inputs.contains(&path));
+    outputs.into_iter().find(|output| is_input(output.as_ref())).map_or(Ok(()), |output| {
         let remedy = "Choose another name or folder for the output.";
-        return Err(Error::new("The output would overwrite an input.", remedy).in_file(output));
-    }
-    Ok(())
+        Err(Error::new("The output would overwrite an input.", remedy).in_file(output))
+    })
 }
 
 fn temporary_beside(path: &Path) -> io::Result<tempfile::NamedTempFile> {

@@ -1,1 +1,26 @@
-//! The lesion model.
+//! The lesion model: an encoder E and a monotonic, calibrated classifier M, with y = M(E(x)).
+
+mod architecture;
+mod counterfactual;
+mod explanation;
+mod initialise;
+mod input;
+mod losses;
+mod metrics;
+mod model;
+mod network;
+mod optimiser;
+mod recipe;
+pub mod training;
+
+pub use architecture::{Architecture, Graph, Layer};
+pub use counterfactual::{Counterfactual, Search, Solver, evidence};
+pub use explanation::{Explainer, Explanation};
+pub use initialise::{Scaling, initialise, normal};
+pub use input::Channels;
+pub use losses::{Batch, LossWeights, Losses, gradients};
+pub use metrics::{Confusion, Ranking, dice};
+pub use model::{Model, Provenance};
+pub use network::{Network, Parameters};
+pub use optimiser::{Descent, Optimiser};
+pub use recipe::{Margin, Outlining, Preset, Recipe};

@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use gyralens::kernels::{Compute, DeviceChoice};
+
 pub fn run(arguments: &[&dyn AsRef<OsStr>]) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_gyralens"));
     command.args(arguments.iter().map(AsRef::as_ref)).output().unwrap()
@@ -33,4 +35,38 @@ pub fn fail(arguments: &[&dyn AsRef<OsStr>]) -> String {
 pub fn shared(path: &str) -> Option<PathBuf> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path);
     path.exists().then_some(path)
+}
+
+/// A quick property test that tries the same cases on every run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
+/// The CPU, and a wgpu adapter if there is one. CI must have one, if only in software.
+pub fn devices() -> Vec<Compute> {
+    let gpu = Compute::open(DeviceChoice::Gpu).inspect_err(|error| {
+        assert!(std::env::var_os("CI").is_none(), "{error}");
+        eprintln!("Skipping the wgpu checks. {error}");
+    });
+    [Compute::cpu()].into_iter().chain(gpu).collect()
+}
+
+/// Asserts that the distance between two vectors is at most `tolerance` of the expected one's length.
+#[track_caller]
+pub fn assert_close(found: &[f32], expected: &[f32], tolerance: f32, what: &str) {
+    assert_eq!(found.len(), expected.len(), "{what}");
+    let distance = found.iter().zip(expected).map(|(a, b)| (a - b).powi(2)).sum::<f32>().sqrt();
+    let error = distance / expected.iter().map(|value| value.powi(2)).sum::<f32>().sqrt();
+    assert!(
+        error <= tolerance,
+        "{what}: off by {error}; the first are {} and {}",
+        found[0],
+        expected[0]
+    );
 }

@@ -1,0 +1,168 @@
+//! What training minimises, and its gradient.
+
+use burn::tensor::Tensor;
+use burn::tensor::activation::sigmoid;
+
+use super::architecture::Architecture;
+use super::network::Network;
+use crate::kernels::{self, Slopes};
+
+/// The weight of each term beside L_C, whose own is one. A term of weight zero is not computed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LossWeights {
+    pub negative_features: f32,
+    pub distribution: f32,
+    pub flatness: f32,
+    pub outline: f32,
+}
+
+impl LossWeights {
+    pub const PUBLISHED: Self =
+        Self { negative_features: 1.0, distribution: 1.0, flatness: 0.01, outline: 0.0 };
+}
+
+/// The terms, unweighted.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Losses {
+    /// L_C
+    pub classification: f32,
+    /// L_nF
+    pub negative_features: Option<f32>,
+    /// L_dF
+    pub distribution: Option<f32>,
+    /// L_G
+    pub flatness: Option<f32>,
+    pub outline: Option<f32>,
+}
+
+impl Losses {
+    pub fn named(&self) -> Vec<(&'static str, f32)> {
+        let terms = [
+            ("Classification", Some(self.classification)),
+            ("Positive features in lesion-free tissue", self.negative_features),
+            ("Feature distribution", self.distribution),
+            ("Gradient", self.flatness),
+            ("Outline", self.outline),
+        ];
+        terms.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+}
+
+/// Healthy and diseased volumes, which may differ in size.
+pub struct Batch {
+    pub healthy: Tensor<5>,
+    pub patient: Tensor<5>,
+    /// For each voxel of `patient`, how surely the model's own grown outline holds it.
+    pub outline: Option<Tensor<5>>,
+}
+
+/// The losses, and the gradient of their weighted sum for each parameter.
+pub fn gradients(
+    architecture: &Architecture,
+    parameters: &[Tensor<5>],
+    batch: Batch,
+    weights: LossWeights,
+) -> (Losses, Vec<Tensor<5>>) {
+    let tracked: Vec<_> =
+        parameters.iter().map(|tensor| tensor.clone().autodiff().require_grad()).collect();
+    let network = Network::new(architecture, &tracked);
+    let (healthy, patient) = (network.encode(batch.healthy), network.encode(batch.patient));
+
+    let of_patient = cross_entropy(network.classify(patient.clone()), true) / 2;
+    let Term { objective, value: of_healthy, flatness } =
+        healthy_term(&network, healthy.clone(), weights.flatness);
+    let classification = of_healthy + of_patient.clone().without_autodiff();
+    let mut objective = objective + of_patient;
+    let mut add = |weight: f32, term: &dyn Fn() -> Tensor<1>| {
+        (weight > 0.0)
+            .then(term)
+            .inspect(|term| objective = objective.clone() + term.clone() * weight)
+    };
+    let negative_features = add(weights.negative_features, &|| positive_part(healthy.clone()));
+    let distribution = add(weights.distribution, &|| divergence(healthy.clone(), patient.clone()));
+    let outline = batch.outline.and_then(|outline| {
+        add(weights.outline, &|| {
+            (outline_error(healthy.clone(), None)
+                + outline_error(patient.clone(), Some(outline.clone())))
+                / 2
+        })
+    });
+    drop((network, healthy, patient));
+
+    let mut all = objective.backward();
+    let gradient =
+        |tensor: &Tensor<5>| tensor.grad_remove(&mut all).expect("each parameter shapes the loss");
+    let gradients = tracked.iter().map(gradient).collect();
+    let losses = Losses {
+        classification: classification.into_scalar(),
+        negative_features: negative_features.map(Tensor::into_scalar),
+        distribution: distribution.map(Tensor::into_scalar),
+        flatness: flatness.map(Tensor::into_scalar),
+        outline: outline.map(Tensor::into_scalar),
+    };
+    (losses, gradients)
+}
+
+struct Term {
+    /// Has the gradient of the healthy half of L_C plus the weighted L_G.
+    objective: Tensor<1>,
+    /// The healthy half of L_C.
+    value: Tensor<1>,
+    flatness: Option<Tensor<1>>,
+}
+
+/// With its slopes frozen at f, M is a linear map F with M(f) = F(f) and L_G = F(1). So if c is
+/// the derivative of L_C at the logit, the single pass F(c f + weight) has the gradient of both
+/// terms, and no second-order autodiff is needed.
+fn healthy_term(network: &Network<'_>, features: Tensor<5>, weight: f32) -> Term {
+    if weight == 0.0 {
+        let objective = cross_entropy(network.classify(features), false) / 2;
+        return Term { value: objective.clone().without_autodiff(), objective, flatness: None };
+    }
+    let batch = features.dims()[0];
+    let (logits, frozen) = network.freeze(features.clone());
+    let slopes = sigmoid(logits.clone()) / (2 * batch) as f32;
+    let blend = features * slopes.clone().reshape([batch, 1, 1, 1, 1]) + weight / batch as f32;
+    let objective = network.classify_frozen(blend, &frozen).sum_dim(0);
+    let flatness =
+        (objective.clone().without_autodiff() - (slopes * logits.clone()).sum_dim(0)) / weight;
+    Term { objective, value: cross_entropy(logits, false) / 2, flatness: Some(flatness) }
+}
+
+/// The mean binary cross-entropy of logits that share one label.
+pub fn cross_entropy(logits: Tensor<1>, diseased: bool) -> Tensor<1> {
+    softplus(if diseased { -logits } else { logits }).mean_dim(0)
+}
+
+/// L_nF: the mean of the positive features.
+pub fn positive_part(features: Tensor<5>) -> Tensor<1> {
+    mean(kernels::activate(features, Slopes { leak: 0.0, half_concave: false }))
+}
+
+/// L_dF: the Kullback-Leibler divergence between the histograms of the negative features.
+fn divergence(healthy: Tensor<5>, patient: Tensor<5>) -> Tensor<1> {
+    let [p, q] = [healthy, patient].map(|features| {
+        let counts = kernels::negative_histogram(features);
+        counts.clone() / counts.sum_dim(0).clamp_min(1.0) + 1e-8
+    });
+    (p.clone() * (p.log() - q.log())).sum_dim(0)
+}
+
+/// The cross-entropy of each voxel's mean feature against an outline, or against none.
+pub fn outline_error(features: Tensor<5>, outline: Option<Tensor<5>>) -> Tensor<1> {
+    let logits = features.mean_dim(4);
+    let outside = softplus(logits.clone());
+    mean(match outline {
+        Some(outline) => outside - logits * outline,
+        None => outside,
+    })
+}
+
+fn softplus<const D: usize>(x: Tensor<D>) -> Tensor<D> {
+    -burn::tensor::activation::log_sigmoid(-x)
+}
+
+fn mean(x: Tensor<5>) -> Tensor<1> {
+    let count = x.shape().num_elements() as f32;
+    kernels::total(x) / count
+}

@@ -1,0 +1,176 @@
+//! Running an architecture on tensors.
+
+use burn::tensor::{Device, Tensor};
+
+use super::architecture::{Architecture, Layer};
+use crate::kernels::{self, Slopes};
+
+/// The free parameters of the encoder's layers and then the classifier's, apart from any device.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Parameters(pub Vec<Vec<f32>>);
+
+impl Parameters {
+    pub fn download(tensors: &[Tensor<5>]) -> Self {
+        Self(tensors.iter().cloned().map(kernels::download).collect())
+    }
+
+    pub fn upload(&self, architecture: &Architecture, device: &Device) -> Vec<Tensor<5>> {
+        let shapes = architecture.weight_shapes().concat();
+        self.0
+            .iter()
+            .zip(shapes)
+            .map(|(values, shape)| kernels::upload(values.clone(), shape, device))
+            .collect()
+    }
+}
+
+/// An architecture with its weights, φ applied.
+pub struct Network<'a> {
+    pub architecture: &'a Architecture,
+    encoder: Vec<Tensor<5>>,
+    classifier: Vec<Tensor<5>>,
+}
+
+/// What each piecewise-linear layer of M chose for some features. With those choices held, M is
+/// a linear map.
+pub struct Frozen(Vec<Tensor<5>>);
+
+/// Whether a pass makes those choices or repeats them.
+pub(super) enum Choices<'a> {
+    Make,
+    Record(&'a mut Vec<Tensor<5>>),
+    Repeat(std::slice::Iter<'a, Tensor<5>>),
+}
+
+impl<'a> Network<'a> {
+    pub fn new(architecture: &'a Architecture, parameters: &[Tensor<5>]) -> Self {
+        let (encoder, free) = parameters.split_at(architecture.weight_shapes()[0].len());
+        let classifier = free.iter().cloned().map(kernels::phi).collect();
+        Self { architecture, encoder: encoder.to_vec(), classifier }
+    }
+
+    /// The features E(x), on the input's grid.
+    pub fn encode(&self, input: Tensor<5>) -> Tensor<5> {
+        let mut weights = self.encoder.iter().cloned();
+        self.architecture.encoder.run(input, |layer, inputs| {
+            apply(layer, inputs, &mut weights, false, &mut Choices::Make)
+        })
+    }
+
+    /// The logit M(f) of each volume in the batch.
+    pub fn classify(&self, features: Tensor<5>) -> Tensor<1> {
+        self.run_classifier(features, self.classifier.iter().cloned(), Choices::Make)
+    }
+
+    /// The logits and M's choices, outside the reach of autodiff.
+    pub fn freeze(&self, features: Tensor<5>) -> (Tensor<1>, Frozen) {
+        let mut choices = Vec::new();
+        let weights = self.classifier.iter().map(|weights| weights.clone().without_autodiff());
+        let logits = self.run_classifier(
+            features.without_autodiff(),
+            weights,
+            Choices::Record(&mut choices),
+        );
+        (logits, Frozen(choices))
+    }
+
+    /// The linear map that M was where it was frozen, applied to other features.
+    pub fn classify_frozen(&self, features: Tensor<5>, frozen: &Frozen) -> Tensor<1> {
+        self.run_classifier(
+            features,
+            self.classifier.iter().cloned(),
+            Choices::Repeat(frozen.0.iter()),
+        )
+    }
+
+    /// The logit of a volume of `shape` whose features all have one value.
+    pub fn classify_level(&self, level: f32, shape: [usize; 5], device: &Device) -> f32 {
+        self.classify(Tensor::full(shape, level, device)).into_scalar()
+    }
+
+    fn run_classifier(
+        &self,
+        features: Tensor<5>,
+        mut weights: impl Iterator<Item = Tensor<5>>,
+        mut choices: Choices<'_>,
+    ) -> Tensor<1> {
+        let apply = |layer, inputs| apply(layer, inputs, &mut weights, true, &mut choices);
+        self.architecture.classifier.run(features, apply).flatten(0, 4)
+    }
+}
+
+pub(super) fn apply(
+    layer: Layer,
+    inputs: Vec<Tensor<5>>,
+    weights: &mut impl Iterator<Item = Tensor<5>>,
+    monotonic: bool,
+    choices: &mut Choices<'_>,
+) -> Tensor<5> {
+    let x = inputs.into_iter().reduce(|sum, other| sum + other).expect("a layer has an input");
+    let mut weights = || weights.next().expect("each convolution has weights");
+    match layer {
+        Layer::Convolution { window, .. } => kernels::convolve(x, weights(), window),
+        Layer::TransposedConvolution { window, .. } => {
+            kernels::convolve_transposed(x, weights(), window)
+        }
+        Layer::InstanceNorm => kernels::instance_norm(x),
+        Layer::Activation { leak } => {
+            let slopes = Slopes { leak, half_concave: monotonic };
+            match choices.repeated() {
+                Some(activated) => kernels::gate(x, activated, slopes),
+                None => choices.made(kernels::activate(x, slopes)),
+            }
+        }
+        Layer::Sum => x,
+        Layer::Offset { value } => x + value,
+        Layer::MeanPool => over_voxels(x).mean_dim(1),
+        Layer::RankPool { half_rank } => {
+            let x = over_voxels(x);
+            let shares =
+                choices.repeated().unwrap_or_else(|| choices.made(shares_by_rank(&x, half_rank)));
+            (x * shares).sum_dim(1)
+        }
+    }
+}
+
+impl Choices<'_> {
+    fn repeated(&mut self) -> Option<Tensor<5>> {
+        match self {
+            Self::Repeat(choices) => choices.next().cloned(),
+            _ => None,
+        }
+    }
+
+    fn made(&mut self, choice: Tensor<5>) -> Tensor<5> {
+        if let Self::Record(choices) = self {
+            choices.push(choice.clone());
+        }
+        choice
+    }
+}
+
+/// `[batch, voxels, 1, 1, channels]`
+fn over_voxels(x: Tensor<5>) -> Tensor<5> {
+    let [batch, depth, height, width, channels] = x.dims();
+    x.reshape([batch, depth * height * width, 1, 1, channels])
+}
+
+/// Each value's share of a mean in which ranks beyond `r` together hold `half_rank / (r + half_rank)`.
+fn shares_by_rank(x: &Tensor<5>, half_rank: f32) -> Tensor<5> {
+    let [batch, voxels, _, _, channels] = x.dims();
+    let plain = x.clone().without_autodiff();
+    let (device, values) = (plain.device(), kernels::download(plain));
+    let beyond = |rank: usize| f64::from(half_rank) / (rank as f64 + f64::from(half_rank));
+    let mut shares = vec![0.0; values.len()];
+    for (volume, channel) in
+        (0..batch).flat_map(|volume| (0..channels).map(move |channel| (volume, channel)))
+    {
+        let mut order: Vec<usize> =
+            (0..voxels).map(|voxel| (volume * voxels + voxel) * channels + channel).collect();
+        order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+        for (rank, at) in order.into_iter().enumerate() {
+            shares[at] = ((beyond(rank) - beyond(rank + 1)) / (1.0 - beyond(voxels))) as f32;
+        }
+    }
+    kernels::upload(shares, x.dims(), &device)
+}

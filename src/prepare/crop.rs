@@ -1,0 +1,65 @@
+//! Grids that cover part of a volume.
+
+use std::array::from_fn;
+
+use nalgebra::{Affine3, Matrix3, Vector3};
+
+use crate::volume::{Grid, Interpolation, Volume};
+
+/// A box of voxels.
+#[derive(Clone, Copy, Debug)]
+pub struct Bounds {
+    pub start: [usize; 3],
+    pub shape: [usize; 3],
+}
+
+impl Bounds {
+    /// The smallest box around the positive voxels.
+    pub fn of(volume: &Volume) -> Option<Self> {
+        let [width, height, _] = volume.grid.shape;
+        let (mut start, mut end) = ([usize::MAX; 3], [0; 3]);
+        for (index, row) in volume.voxels.chunks(width).enumerate() {
+            let Some(first) = row.iter().position(|&value| value > 0.0) else { continue };
+            let last = row.iter().rposition(|&value| value > 0.0).unwrap_or(first);
+            for voxel in [first, last].map(|x| [x, index % height, index / height]) {
+                start = from_fn(|axis| start[axis].min(voxel[axis]));
+                end = from_fn(|axis| end[axis].max(voxel[axis] + 1));
+            }
+        }
+        (end[0] > 0).then(|| Self { start, shape: from_fn(|axis| end[axis] - start[axis]) })
+    }
+}
+
+/// A grid whose steps and first voxel are given in the voxels of another.
+pub fn regrid(grid: &Grid, shape: [usize; 3], steps: Matrix3<f64>, first: Vector3<f64>) -> Grid {
+    let old_from_new =
+        Affine3::from_matrix_unchecked(steps.to_homogeneous().append_translation(&first));
+    Grid { shape, world_from_voxel: grid.world_from_voxel * old_from_new, oriented: grid.oriented }
+}
+
+/// The box around the positive voxels, if there are any.
+pub fn to_tissue(volume: &Volume) -> Option<Volume> {
+    let Bounds { start, shape } = Bounds::of(volume)?;
+    let grid = regrid(&volume.grid, shape, Matrix3::identity(), start.map(|at| at as f64).into());
+    Some(volume.resample(&grid, Interpolation::Nearest))
+}
+
+/// Cubic voxels over the positive ones, in RAS order. They are counted from the edge of the field
+/// of view, so a scan that has such voxels already is copied rather than interpolated.
+pub fn covering_grid(volume: &Volume, voxel_mm: f64) -> Option<Grid> {
+    /// Keeps rounding in the header from adding a voxel.
+    const SLACK: f64 = 1e-3;
+    let Bounds { start, shape } = Bounds::of(volume)?;
+    let ras = volume.grid.to_ras();
+    let ras_from_stored = ras.voxel_from_world() * volume.grid.world_from_voxel;
+    let [near, far] = [0, 1].map(|end| {
+        let edge: [f64; 3] = from_fn(|axis| (start[axis] + end * shape[axis]) as f64 - 0.5);
+        (ras_from_stored * nalgebra::Point3::from(edge)).coords.add_scalar(0.5)
+    });
+    let step = Vector3::from(ras.voxel_mm()).map(|mm| voxel_mm / mm);
+    let low = near.inf(&far).component_div(&step).map(|at| (at + SLACK).floor());
+    let high = near.sup(&far).component_div(&step).map(|at| (at - SLACK).ceil());
+    let shape = from_fn(|axis| ((high[axis] - low[axis]) as usize).max(1));
+    let first = low.add_scalar(0.5).component_mul(&step).add_scalar(-0.5);
+    Some(regrid(&ras, shape, Matrix3::from_diagonal(&step), first))
+}
