@@ -1,5 +1,7 @@
 //! The commands.
 
+mod bench;
+mod lesion;
 mod scans;
 mod terminal;
 
@@ -25,6 +27,14 @@ enum Command {
     Info(scans::Info),
     /// Save a scan as .nii.gz, .nii or a .hdr and .img pair
     Convert(scans::Convert),
+    /// Train a lesion model from one label per scan
+    Train(lesion::Train),
+    /// Write each scan's verdict, α map, outline and evidence
+    Explain(lesion::Explain),
+    /// Score a lesion model on one split of a cohort
+    Evaluate(lesion::Evaluate),
+    /// Time a training step and a classification
+    Bench(bench::Bench),
 }
 
 /// Runs the program on the process's arguments.
@@ -47,6 +57,10 @@ fn run(cli: Cli) -> Result<()> {
     match cli.command {
         Some(Command::Info(command)) => command.run(),
         Some(Command::Convert(command)) => command.run(),
+        Some(Command::Train(command)) => command.run(),
+        Some(Command::Explain(command)) => command.run(),
+        Some(Command::Evaluate(command)) => command.run(),
+        Some(Command::Bench(command)) => command.run(),
         None => Ok(()),
     }
 }

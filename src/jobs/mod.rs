@@ -1,10 +1,15 @@
 //! Each thing that a user can ask for. The window and the commands are fronts on these.
 
+mod batch;
+pub mod bench;
 mod command;
 pub mod convert;
+pub mod evaluate;
+pub mod explain;
 pub mod info;
 mod job;
 pub mod network;
+pub mod train;
 
 pub use command::CommandLine;
 pub use job::{Job, Progress, Reporter};

@@ -1,0 +1,58 @@
+//! `bench`.
+
+use clap::{Args, value_parser};
+
+use super::lesion::Common;
+use super::terminal::{print, watch};
+use crate::Result;
+use crate::jobs::bench::{Request, bench};
+use crate::moe::{Architecture, Preset};
+
+#[derive(Args)]
+pub struct Bench {
+    /// The network to time
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Preset::Paper)]
+    preset: Preset,
+    /// The size of each volume
+    #[arg(long, num_args = 3, value_names = ["D", "H", "W"], default_values_t = [91, 109, 91], value_parser = value_parser!(u16).range(1..=1024))]
+    shape: Vec<u16>,
+    /// Other widths for the published classifier [default: 64 128 256 512]
+    #[arg(long, num_args = 1..=4, conflicts_with = "preset", value_parser = value_parser!(u16).range(1..=1024))]
+    widths: Vec<u16>,
+    /// Volumes of each class in a step
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u16).range(1..))]
+    batch: u16,
+    /// Timed runs, whose median is reported
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u16).range(1..))]
+    runs: u16,
+    /// Decides the weights and the input
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    common: Common,
+}
+
+impl Bench {
+    pub fn run(self) -> Result<()> {
+        let mut recipe = self.preset.recipe();
+        if !self.widths.is_empty() {
+            recipe.architecture = Architecture::published(
+                &self.widths.into_iter().map(usize::from).collect::<Vec<_>>(),
+            );
+        }
+        let request = Request {
+            recipe,
+            shape: std::array::from_fn(|axis| self.shape[axis].into()),
+            batch: self.batch.into(),
+            runs: self.runs.into(),
+            device: self.common.device,
+            seed: self.seed,
+        };
+        print(&watch(move |reporter| bench(&request, reporter))?, self.common.json, |timings| {
+            format!(
+                "{}\ntraining step   {:.3} s\nclassification  {:.3} s",
+                timings.device, timings.train_step_s, timings.classify_s
+            )
+        })
+    }
+}

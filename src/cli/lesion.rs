@@ -1,0 +1,221 @@
+//! `train`, `explain` and `evaluate`.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::terminal::{print, watch};
+use crate::cohort::Split;
+use crate::jobs::train::{Ending, Update};
+use crate::jobs::{evaluate, explain, train};
+use crate::kernels::DeviceChoice;
+use crate::moe::{Optimiser, Preset, Solver};
+use crate::{Error, Finding, Result};
+
+#[derive(Args)]
+pub struct Common {
+    /// Where to compute
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    pub device: DeviceChoice,
+    /// Print the result as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Train {
+    /// A table of scans, or a folder with one folder for each class
+    cohort: PathBuf,
+    /// The model file to write
+    #[arg(long, value_name = "MODEL")]
+    out: PathBuf,
+    /// The network and its way of training
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    preset: Preset,
+    /// The most training steps [default: the preset's]
+    #[arg(long, value_name = "N")]
+    steps: Option<usize>,
+    /// How weights are updated [default: the preset's]
+    #[arg(long, value_enum, ignore_case = true, alias = "optimizer")]
+    optimiser: Option<Optimiser>,
+    /// The optimiser's rate [default: 0.003 for Adam, 1 for Adadelta]
+    #[arg(long, value_name = "RATE")]
+    learning_rate: Option<f64>,
+    /// Stop after this many validations without a new best [default: the preset's]
+    #[arg(long, value_name = "N")]
+    patience: Option<usize>,
+    /// How the model finds α; its threshold is chosen to suit
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    solver: Solver,
+    /// Decides the starting weights, the order of the scans and any missing split
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// Skull-stripped scans
+    #[arg(required = true, value_name = "SCAN")]
+    scans: Vec<PathBuf>,
+    /// A model that `train` wrote
+    #[arg(long)]
+    model: PathBuf,
+    /// The folder for the maps and results.csv
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Also write the feature channels
+    #[arg(long)]
+    features: bool,
+    /// Outline where α is above this [default: the model's]
+    #[arg(long, value_parser = non_negative)]
+    threshold: Option<f32>,
+    /// How to find α [default: the model's]
+    #[arg(long, value_enum, ignore_case = true)]
+    solver: Option<Solver>,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args)]
+pub struct Evaluate {
+    /// A table of scans, or a folder with one folder for each class
+    cohort: PathBuf,
+    /// A model that `train` wrote
+    #[arg(long)]
+    model: PathBuf,
+    /// The scans to score: train, validation or test
+    #[arg(long, default_value_t = Split::Test)]
+    split: Split,
+    #[command(flatten)]
+    common: Common,
+}
+
+impl Train {
+    pub fn run(self) -> Result<()> {
+        let mut recipe = self.preset.recipe();
+        recipe.steps = self.steps.unwrap_or(recipe.steps);
+        recipe.optimiser = self.optimiser.unwrap_or(recipe.optimiser);
+        recipe.learning_rate = self.learning_rate.unwrap_or(recipe.optimiser.usual_rate());
+        recipe.patience = self.patience.unwrap_or(recipe.patience);
+        recipe.search.solver = self.solver;
+        let request = train::Request {
+            cohort: self.cohort,
+            out: self.out.clone(),
+            recipe,
+            device: self.common.device,
+            seed: self.seed,
+        };
+        let train::Trained { model, ending, validation_dice } = watch(move |reporter| {
+            train::train(&request, reporter, &mut |update| {
+                finding(update).into_iter().for_each(|finding| reporter.report(finding))
+            })
+        })?;
+        if ending == Ending::Diverged {
+            let cause = format!("{ending} They are from step {}.", model.provenance.steps);
+            return Err(
+                Error::new(cause, "Train again with a lower --learning-rate.").in_file(&self.out)
+            );
+        }
+        let (out, step) = (self.out.display().to_string(), model.provenance.steps);
+        let summary = json!({
+            "model": out,
+            "ending": ending,
+            "best_step": step,
+            "channel": model.channel.map(|channel| channel + 1),
+            "threshold": model.threshold,
+            "validation_dice": validation_dice,
+            "device": model.provenance.device,
+        });
+        print(&summary, self.common.json, |_| {
+            let dice = validation_dice.map(|dice| format!(" Its validation Dice is {dice:.3}."));
+            format!("{ending} {out} has the weights of step {step}.{}", dice.unwrap_or_default())
+        })
+    }
+}
+
+/// What a terminal shows of a training run, besides its progress.
+fn finding(update: Update) -> Option<Finding> {
+    match update {
+        Update::Device(name) => Some(Finding::note(format!("Training on the {name}."))),
+        Update::Validation { step, loss, accuracy, dice, best } => {
+            let dice = dice.map(|dice| format!(", Dice {dice:.3}")).unwrap_or_default();
+            let best = if best { ", the best so far" } else { "" };
+            Some(Finding::note(format!(
+                "Step {step}: validation loss {loss:.3}{best}; accuracy {accuracy:.3}{dice}."
+            )))
+        }
+        Update::Stalled(Some(advice)) => Some(Finding::warning(advice)),
+        Update::Stalled(None) => Some(Finding::note("Learning has recovered.")),
+        Update::Step { .. } | Update::Preview(_) => None,
+    }
+}
+
+impl Explain {
+    pub fn run(self) -> Result<()> {
+        let options = explain::Options {
+            device: self.common.device,
+            solver: self.solver,
+            features: self.features,
+        };
+        let request = explain::Request {
+            scans: self.scans,
+            model: self.model,
+            out: self.out,
+            threshold: self.threshold,
+            options,
+        };
+        let rows = watch(move |reporter| explain::explain(&request, reporter))?;
+        print(&rows, self.common.json, |rows| {
+            let line = |row: &explain::Row| {
+                format!(
+                    "{}: {} (probability {:.3}, {:.1} mL)\n",
+                    row.scan, row.verdict, row.probability, row.lesion_ml
+                )
+            };
+            rows.iter().map(line).collect()
+        })
+    }
+}
+
+impl Evaluate {
+    pub fn run(self) -> Result<()> {
+        let request = evaluate::Request {
+            cohort: self.cohort,
+            model: self.model,
+            split: self.split,
+            device: self.common.device,
+        };
+        let evaluation = watch(move |reporter| evaluate::evaluate(&request, reporter))?;
+        print(&evaluation, self.common.json, |scores| {
+            let evaluate::Evaluation { split, patients, healthy, masks, .. } = scores;
+            let mut text = format!(
+                "{split} split: {patients} patients, {healthy} healthy, {masks} with masks\n"
+            );
+            let figures = [
+                ("accuracy", Some(scores.accuracy)),
+                ("TPR", scores.tpr),
+                ("TNR", scores.tnr),
+                ("Dice", scores.dice),
+                ("AUROC", scores.auroc),
+                ("AUPRC", scores.auprc),
+            ];
+            for (name, value) in
+                figures.into_iter().filter_map(|(name, value)| Some((name, value?)))
+            {
+                let _ = writeln!(text, "{name:<9}{value:.3}");
+            }
+            text
+        })
+    }
+}
+
+fn non_negative(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|value: &f32| value.is_finite() && *value >= 0.0)
+        .ok_or("give a number of 0 or more, such as 2.5")
+}

@@ -1,0 +1,40 @@
+//! Working through many scans with one model.
+
+use std::sync::Mutex;
+
+use super::Reporter;
+use crate::Result;
+use crate::kernels::Compute;
+
+/// More scans at once than this would only multiply the memory, since each uses all cores in part.
+const MOST_AT_ONCE: usize = 4;
+
+/// The outcome of `work` for each item, in order. On the CPU several run at once, so that one's
+/// files are read or written while another computes. Fails only when the job is stopped.
+pub fn each<T: Sync, R: Send>(
+    items: &[T],
+    compute: &Compute,
+    reporter: &Reporter,
+    work: impl Fn(&T) -> R + Sync,
+) -> Result<Vec<R>> {
+    let queue = Mutex::new(items.iter().enumerate());
+    let next = || queue.lock().expect("nothing panics under the lock").next();
+    let worker = || -> Result<Vec<(usize, R)>> {
+        let finish = |(index, item)| {
+            Ok((index, work(item))).and_then(|done| reporter.advance().map(|()| done))
+        };
+        std::iter::from_fn(next).map(finish).collect()
+    };
+    // CubeCL orders GPU work by thread, so there the caller's thread does it all.
+    let workers = if compute.is_cpu() { rayon::current_num_threads().min(MOST_AT_ONCE) } else { 1 };
+    let mut done = std::thread::scope(|scope| -> Result<_> {
+        let others: Vec<_> = (1..workers).map(|_| scope.spawn(worker)).collect();
+        let mut done = worker()?;
+        for other in others {
+            done.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        Ok(done)
+    })?;
+    done.sort_by_key(|&(index, _)| index);
+    Ok(done.into_iter().map(|(_, outcome)| outcome).collect())
+}
