@@ -14,6 +14,8 @@ mod save;
 pub mod sgbn;
 pub mod table;
 pub mod volume;
+mod walk;
 
 pub use error::{Error, Finding, Result, Severity};
 pub use save::{check_all_distinct, check_distinct, check_writable, save};
+use walk::files_below;

@@ -3,13 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
 use super::terms::Term;
 use super::{Case, Entry, Label, Split, person, subject_of};
 use crate::table::listed;
 use crate::volume::{files, is_scan, stem};
-use crate::{Error, Finding, Result};
+use crate::{Error, Finding, Result, files_below};
 
 /// Deep enough for split/class/subject/session/anat/file.
 const DEEPEST: usize = 6;
@@ -41,19 +39,9 @@ pub fn entries(root: &Path, findings: &mut Vec<Finding>) -> Result<Vec<Entry>> {
 }
 
 fn scans_below(root: &Path) -> Result<Vec<PathBuf>> {
-    let walk = WalkDir::new(root).max_depth(DEEPEST).follow_links(true).sort_by_file_name();
-    let shown = |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
-    let mut scans = Vec::new();
-    for entry in walk.into_iter().filter_entry(|entry| entry.depth() == 0 || shown(entry)) {
-        let entry = entry.map_err(|error| {
-            let path = error.path().unwrap_or(root).to_owned();
-            Error::reading(path, &error.into())
-        })?;
-        // A pair is listed once, by its header.
-        if entry.file_type().is_file() && is_scan(entry.path()) {
-            scans.push(files(entry.path()).swap_remove(0));
-        }
-    }
+    let found = files_below(root, DEEPEST)?.into_iter().filter(|path| is_scan(path));
+    // A pair is listed once, by its header.
+    let mut scans: Vec<PathBuf> = found.map(|path| files(&path).swap_remove(0)).collect();
     scans.dedup();
     Ok(scans)
 }

@@ -1,7 +1,22 @@
 //! Subject-by-region tables: joining their files, and telling regions from everything else.
 
+mod classify;
+mod column;
+mod extract;
+mod families;
+mod freesurfer;
+mod join;
+mod names;
+mod propose;
+mod redundant;
+mod sheet;
+
+pub use column::Column;
+pub use join::Unmatched;
 use nalgebra::DMatrix;
+pub use propose::Proposal;
 use serde::{Deserialize, Serialize};
+pub use sheet::Sheet;
 
 use crate::Finding;
 
