@@ -1,6 +1,7 @@
 //! The commands.
 
 mod bench;
+mod demo;
 mod lesion;
 mod scans;
 mod terminal;
@@ -23,6 +24,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write the built-in example: synthetic scans and a synthetic region table
+    Demo(demo::Demo),
     /// Show a scan's geometry and values
     Info(scans::Info),
     /// Save a scan as .nii.gz, .nii or a .hdr and .img pair
@@ -55,6 +58,7 @@ fn run(cli: Cli) -> Result<()> {
         )?;
     }
     match cli.command {
+        Some(Command::Demo(command)) => command.run(),
         Some(Command::Info(command)) => command.run(),
         Some(Command::Convert(command)) => command.run(),
         Some(Command::Train(command)) => command.run(),

@@ -4,6 +4,7 @@ mod batch;
 pub mod bench;
 mod command;
 pub mod convert;
+pub mod demo;
 pub mod evaluate;
 pub mod explain;
 pub mod info;
