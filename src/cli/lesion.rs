@@ -1,17 +1,15 @@
-//! `train`, `explain` and `evaluate`.
+//! `train` and `explain`.
 
-use std::fmt::Write;
 use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
 
 use super::terminal::{print, watch};
-use crate::cohort::Split;
 use crate::jobs::train::{Ending, Update};
-use crate::jobs::{evaluate, explain, train};
+use crate::jobs::{explain, train};
 use crate::kernels::DeviceChoice;
-use crate::moe::{Optimiser, Preset, Solver};
+use crate::moe::{Optimiser, Preset, Recipe, Solver};
 use crate::{Error, Finding, Result};
 
 #[derive(Args)]
@@ -31,6 +29,14 @@ pub struct Train {
     /// The model file to write
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
+    #[command(flatten)]
+    training: Training,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args)]
+pub struct Training {
     /// The network and its way of training
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     preset: Preset,
@@ -51,9 +57,7 @@ pub struct Train {
     solver: Solver,
     /// Decides the starting weights, the order of the scans and any missing split
     #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-    #[command(flatten)]
-    common: Common,
+    pub seed: u64,
 }
 
 #[derive(Args)]
@@ -80,34 +84,26 @@ pub struct Explain {
     common: Common,
 }
 
-#[derive(Args)]
-pub struct Evaluate {
-    /// A table of scans, or a folder with one folder for each class
-    cohort: PathBuf,
-    /// A model that `train` wrote
-    #[arg(long)]
-    model: PathBuf,
-    /// The scans to score: train, validation or test
-    #[arg(long, default_value_t = Split::Test)]
-    split: Split,
-    #[command(flatten)]
-    common: Common,
-}
-
-impl Train {
-    pub fn run(self) -> Result<()> {
+impl Training {
+    pub fn recipe(&self) -> Recipe {
         let mut recipe = self.preset.recipe();
         recipe.steps = self.steps.unwrap_or(recipe.steps);
         recipe.optimiser = self.optimiser.unwrap_or(recipe.optimiser);
         recipe.learning_rate = self.learning_rate.unwrap_or(recipe.optimiser.usual_rate());
         recipe.patience = self.patience.unwrap_or(recipe.patience);
         recipe.search.solver = self.solver;
+        recipe
+    }
+}
+
+impl Train {
+    pub fn run(self) -> Result<()> {
         let request = train::Request {
             cohort: self.cohort,
             out: self.out.clone(),
-            recipe,
+            recipe: self.training.recipe(),
             device: self.common.device,
-            seed: self.seed,
+            seed: self.training.seed,
         };
         let train::Trained { model, ending, validation_dice } = watch(move |reporter| {
             train::train(&request, reporter, &mut |update| {
@@ -177,38 +173,6 @@ impl Explain {
                 )
             };
             rows.iter().map(line).collect()
-        })
-    }
-}
-
-impl Evaluate {
-    pub fn run(self) -> Result<()> {
-        let request = evaluate::Request {
-            cohort: self.cohort,
-            model: self.model,
-            split: self.split,
-            device: self.common.device,
-        };
-        let evaluation = watch(move |reporter| evaluate::evaluate(&request, reporter))?;
-        print(&evaluation, self.common.json, |scores| {
-            let evaluate::Evaluation { split, patients, healthy, masks, .. } = scores;
-            let mut text = format!(
-                "{split} split: {patients} patients, {healthy} healthy, {masks} with masks\n"
-            );
-            let figures = [
-                ("accuracy", Some(scores.accuracy)),
-                ("TPR", scores.tpr),
-                ("TNR", scores.tnr),
-                ("Dice", scores.dice),
-                ("AUROC", scores.auroc),
-                ("AUPRC", scores.auprc),
-            ];
-            for (name, value) in
-                figures.into_iter().filter_map(|(name, value)| Some((name, value?)))
-            {
-                let _ = writeln!(text, "{name:<9}{value:.3}");
-            }
-            text
         })
     }
 }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod demo;
+mod evaluate;
 mod lesion;
 mod scans;
 mod terminal;
@@ -35,7 +36,7 @@ enum Command {
     /// Write each scan's verdict, α map, outline and evidence
     Explain(lesion::Explain),
     /// Score a lesion model on one split of a cohort
-    Evaluate(lesion::Evaluate),
+    Evaluate(evaluate::Evaluate),
     /// Time a training step and a classification
     Bench(bench::Bench),
 }

@@ -66,18 +66,27 @@ pub struct Trained {
 
 impl Request {
     pub fn command(&self) -> String {
-        let (recipe, preset) = (&self.recipe, self.recipe.preset.recipe());
-        (CommandLine::new("train").path(&self.cohort).option("out", self.out.display()))
-            .changed("preset", recipe.preset, Preset::default())
-            .changed("steps", recipe.steps, preset.steps)
-            .changed("optimiser", recipe.optimiser, preset.optimiser)
-            .changed("learning-rate", recipe.learning_rate, recipe.optimiser.usual_rate())
-            .changed("patience", recipe.patience, preset.patience)
-            .changed("solver", recipe.search.solver, preset.search.solver)
-            .changed("device", self.device, DeviceChoice::default())
-            .option("seed", self.seed)
-            .to_string()
+        let line = CommandLine::new("train").path(&self.cohort).option("out", self.out.display());
+        with_settings(line, &self.recipe, self.device, self.seed).to_string()
     }
+}
+
+/// Adds the options that repeat a training run.
+pub(super) fn with_settings(
+    line: CommandLine,
+    recipe: &Recipe,
+    device: DeviceChoice,
+    seed: u64,
+) -> CommandLine {
+    let preset = recipe.preset.recipe();
+    line.changed("preset", recipe.preset, Preset::default())
+        .changed("steps", recipe.steps, preset.steps)
+        .changed("optimiser", recipe.optimiser, preset.optimiser)
+        .changed("learning-rate", recipe.learning_rate, recipe.optimiser.usual_rate())
+        .changed("patience", recipe.patience, preset.patience)
+        .changed("solver", recipe.search.solver, preset.search.solver)
+        .changed("device", device, DeviceChoice::default())
+        .option("seed", seed)
 }
 
 impl fmt::Display for Ending {
@@ -93,9 +102,11 @@ impl fmt::Display for Ending {
 
 /// Reads every scan that training would read.
 pub fn review(cohort: &Path, seed: u64, reporter: &Reporter) -> Result<Review> {
-    let cohort = Cohort::open(cohort, seed)?;
-    let (_, review) = load(cohort, &Preset::Default.recipe(), reporter, drop)?;
-    Ok(review)
+    review_for(Cohort::open(cohort, seed)?, &Preset::Default.recipe(), reporter)
+}
+
+pub(super) fn review_for(cohort: Cohort, recipe: &Recipe, reporter: &Reporter) -> Result<Review> {
+    load(cohort, recipe, reporter, drop).map(|(_, review)| review)
 }
 
 /// Trains, and saves the best weights however the run ends.
@@ -110,7 +121,21 @@ pub fn train(
     let inputs = cohort.cases.iter().flat_map(|case| case.mask.iter().chain([&case.image]));
     crate::check_distinct(out, inputs.chain([&request.cohort]))?;
     crate::check_writable(out)?;
-    let compute = Compute::open(request.device)?;
+    let trained = fit(cohort, recipe, request.device, request.seed, reporter, on_update)?;
+    trained.model.save(out)?;
+    Ok(trained)
+}
+
+/// Trains on a cohort's train and validation splits, and saves nothing.
+pub(super) fn fit(
+    cohort: Cohort,
+    recipe: &Recipe,
+    device: DeviceChoice,
+    seed: u64,
+    reporter: &Reporter,
+    on_update: &mut dyn FnMut(Update),
+) -> Result<Trained> {
+    let compute = Compute::open(device)?;
     on_update(Update::Device(compute.name.clone()));
 
     let (examples, Review { problems, findings, .. }) =
@@ -120,7 +145,7 @@ pub fn train(
     let (training, validation) =
         examples.into_iter().partition(|example| example.split == Split::Train);
 
-    let mut trainer = Trainer::new(recipe, Data { training, validation }, compute, request.seed);
+    let mut trainer = Trainer::new(recipe, Data { training, validation }, compute, seed);
     let ending = match run(&mut trainer, recipe, reporter, on_update) {
         Err(error) if error.is_cancelled() && trainer.steps() > 0 => Ending::StoppedByUser,
         outcome => outcome?,
@@ -131,7 +156,6 @@ pub fn train(
         trainer.validate(&|| Ok(()))?;
     }
     let (model, validation_dice) = trainer.finish(&|| Ok(()))?;
-    model.save(out)?;
     Ok(Trained { model, ending, validation_dice })
 }
 

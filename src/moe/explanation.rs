@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use burn::tensor::Tensor;
+
 use super::counterfactual::{Search, Solver, evidence};
 use super::input::{alpha_map, merge_channels, padded, split_channels};
 use super::model::Model;
@@ -24,6 +26,8 @@ pub struct Explanation {
     pub evidence: Volume,
     /// On the model's working grid, and only on request.
     pub features: Vec<Volume>,
+    /// Each channel of α as the solver left it. They come with the features, on their grid.
+    pub alpha_channels: Vec<Volume>,
     pub threshold: f32,
     pub device: String,
     pub findings: Vec<Finding>,
@@ -123,17 +127,18 @@ impl<'a> Explainer<'a> {
             ));
         }
         let evidence = merge_channels(evidence, &image.grid, |channels| channels.iter().sum());
+        let channels = |tensor: &Tensor<5>| match with_features {
+            true => split_channels(tensor.clone(), &image.grid),
+            false => Vec::new(),
+        };
         Ok(Explanation {
+            features: channels(&features),
+            alpha_channels: channels(&found.alpha),
             logit,
             probability: 1.0 / (1.0 + (-logit).exp()),
             alpha: alpha_map(found.alpha, &image.grid, model.channel)
                 .resample(&scan.grid, Interpolation::Mean),
             evidence: resample_keeping_sum(&evidence, &scan.grid),
-            features: if with_features {
-                split_channels(features, &image.grid)
-            } else {
-                Vec::new()
-            },
             threshold: model.threshold,
             device: self.compute.name.clone(),
             findings,
