@@ -4,6 +4,7 @@ mod bench;
 mod demo;
 mod evaluate;
 mod lesion;
+mod network;
 mod scans;
 mod terminal;
 
@@ -37,6 +38,9 @@ enum Command {
     Explain(lesion::Explain),
     /// Score a lesion model on one split of a cohort
     Evaluate(evaluate::Evaluate),
+    /// Learn brain networks, compare methods, or classify new subjects
+    #[command(subcommand)]
+    Network(network::Command),
     /// Time a training step and a classification
     Bench(bench::Bench),
 }
@@ -65,6 +69,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Train(command)) => command.run(),
         Some(Command::Explain(command)) => command.run(),
         Some(Command::Evaluate(command)) => command.run(),
+        Some(Command::Network(command)) => command.run(),
         Some(Command::Bench(command)) => command.run(),
         None => Ok(()),
     }

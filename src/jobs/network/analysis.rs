@@ -5,6 +5,9 @@ use nalgebra::DMatrix;
 
 use super::{FitOptions, Predictions, Sample};
 use crate::Finding;
+use crate::sgbn::Moments;
+use crate::sgbn::inference::partial_values;
+use crate::table::listed;
 
 /// A corrected p-value below this counts as a finding.
 pub const SIGNIFICANCE: f64 = 0.05;
@@ -31,9 +34,108 @@ pub struct Analysis {
     pub sample: Sample,
     /// Each subject as classified by networks learned without it; `None` without groups.
     pub predictions: Option<Predictions>,
-    /// The time of one structure search.
+    /// The time of the joint method's one structure search.
     pub search_seconds: f64,
     pub findings: Vec<Finding>,
+}
+
+impl Analysis {
+    /// The data behind an edge of a group's graph or, with `None`, of the graph of the differences.
+    pub fn scatter(&self, group: Option<usize>, from: usize, to: usize) -> Scatter {
+        let edges = match group {
+            Some(group) => self.groups[group].edges.clone(),
+            None => self.differences.iter().map(|difference| difference.edge).collect(),
+        };
+        let others = edges.iter().filter(|edge| edge.to == to && edge.from != from);
+        let mut held_fixed: Vec<usize> = others.map(|edge| edge.from).collect();
+        held_fixed.sort_unstable();
+        held_fixed.dedup();
+        let values =
+            self.values.select_columns([from, to].iter().chain(&held_fixed).collect::<Vec<_>>());
+        let pooled = Moments::pooled(&self.moments_by_group(&values));
+        let held: Vec<usize> = (2..values.ncols()).collect();
+        let pair =
+            DMatrix::from_columns(&[0, 1].map(|end| partial_values(&values, &pooled, end, &held)));
+        let line = |group: &Moments| {
+            let slope = group.covariance[(0, 1)] / group.covariance[(0, 0)];
+            [group.mean[1] - slope * group.mean[0], slope]
+        };
+        Scatter {
+            points: pair.row_iter().map(|point| [point[0], point[1]]).collect(),
+            lines: self.moments_by_group(&pair).iter().map(line).collect(),
+            held_fixed,
+        }
+    }
+
+    fn moments_by_group(&self, values: &DMatrix<f64>) -> Vec<Moments> {
+        let rows = |group| {
+            (0..values.nrows())
+                .filter(|&row| self.group_of_subject[row] == group)
+                .collect::<Vec<_>>()
+        };
+        (0..self.groups.len()).map(|group| Moments::of(values.select_rows(&rows(group)))).collect()
+    }
+
+    /// The result in plain sentences, one to a line.
+    pub fn summary(&self) -> String {
+        let size = |group: &GroupNetwork| {
+            format!("{} ({} subjects, {} edges)", group.name, group.subjects, group.edges.len())
+        };
+        let mut lines = vec![format!(
+            "{} networks of {} regions: {}.",
+            self.options.method,
+            self.regions.len(),
+            listed(self.groups.iter().map(size))
+        )];
+        lines.push(match listed(self.sample.covariates.iter().map(|covariate| &covariate.name)) {
+            names if names.is_empty() => "Nothing was adjusted for.".into(),
+            names => format!("Adjusted for {names}."),
+        });
+        lines.extend(
+            (0..self.groups.len())
+                .filter(|&group| group != self.reference)
+                .map(|group| self.contrast(group)),
+        );
+        lines.push(
+            "An arrow is statistical dependence across subjects, not a cause or a tract.".into(),
+        );
+        lines.join("\n")
+    }
+
+    fn contrast(&self, group: usize) -> String {
+        let name = |region: usize| self.regions[region].as_str();
+        let means = self
+            .regional_differences
+            .iter()
+            .filter(|mean| mean.group == group && mean.p < SIGNIFICANCE);
+        let means: Vec<String> = means.map(|mean| name(mean.region).to_owned()).collect();
+        let tested = || self.differences.iter().filter(|difference| difference.group == group);
+        let arrow = |difference: &Difference| {
+            format!("{} → {}", name(difference.edge.from), name(difference.edge.to))
+        };
+        let edges: Vec<String> =
+            tested().filter(|difference| difference.is_significant()).map(arrow).collect();
+        let statement = |noun: &str, found: &[String]| match found.len() {
+            0 => format!("No {noun} differs."),
+            1 => format!("One {noun} differs: {}.", found[0]),
+            count => format!("{count} {noun}s differ: {}.", listed(found)),
+        };
+        let global = tested().filter(|difference| {
+            difference.p_plain < SIGNIFICANCE && !difference.survives_global_mean()
+        });
+        let global = match global.count() {
+            0 => String::new(),
+            1 => " One other difference vanishes with the global mean held fixed.".into(),
+            count => format!(" {count} other differences vanish with the global mean held fixed."),
+        };
+        format!(
+            "{} minus {}, at a corrected p below {SIGNIFICANCE}:\n{}\n{}{global}",
+            self.groups[group].name,
+            self.groups[self.reference].name,
+            statement("regional mean", &means),
+            statement("edge", &edges),
+        )
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

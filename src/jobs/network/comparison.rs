@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Method, Sample};
+use super::{Method, Sample, Score};
 use crate::Finding;
 
 #[derive(Clone, Debug)]
@@ -14,15 +14,6 @@ pub struct Comparison {
     pub chance: f64,
     pub sample: Sample,
     pub findings: Vec<Finding>,
-}
-
-/// Fractions, on test subjects.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Score {
-    pub accuracy: f64,
-    pub balanced_accuracy: f64,
-    /// With more than two groups, the mean of each against the rest.
-    pub auc: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

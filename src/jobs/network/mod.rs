@@ -1,18 +1,33 @@
 //! Learning brain networks, comparing the methods, and classifying new subjects.
 
 mod analysis;
+mod checks;
+mod compare;
 mod comparison;
+mod differences;
+mod files;
+mod fit;
+mod model;
 mod options;
+mod predict;
 mod prediction;
 mod sample;
+mod splits;
+mod stability;
 
 pub use analysis::{
     Analysis, Difference, Edge, GroupNetwork, LearnedChange, RegionalDifference, SIGNIFICANCE,
     Scatter,
 };
-pub use comparison::{Comparison, MethodScores, PairedTest, Score};
-pub use options::{CompareOptions, FitOptions, Splits};
+pub use checks::default_reference;
+pub use compare::compare;
+pub use comparison::{Comparison, MethodScores, PairedTest};
+pub use fit::{Fitted, fit};
+pub use model::NetworkModel;
+pub use options::{CompareOptions, FitOptions, Source, Splits};
+pub use predict::predict;
 pub use prediction::{EdgeEvidence, Prediction, Predictions, RegionEvidence};
 pub use sample::{Balance, Sample};
 
+pub use crate::sgbn::scores::Score;
 pub use crate::sgbn::{Method, Settings};

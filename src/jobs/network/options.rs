@@ -1,8 +1,57 @@
 //! What a user asks of the network jobs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use crate::Result;
+use crate::jobs::CommandLine;
 use crate::sgbn::{Method, Settings};
+use crate::table::regions::{Choices, RegionTable, Sheet};
+
+/// The files that are joined on the subject id, and what the user has said about their columns.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Source {
+    pub tables: Vec<PathBuf>,
+    pub choices: Choices,
+}
+
+impl Source {
+    pub fn load(&self) -> Result<RegionTable> {
+        let sheet = Sheet::open(&self.tables)?;
+        sheet.extract(&sheet.propose(&self.choices)?)
+    }
+
+    fn command(
+        &self,
+        subcommand: &str,
+        reference: Option<&String>,
+        settings: &Settings,
+    ) -> CommandLine {
+        let Choices { group, ignore, adjust, family, include } = &self.choices;
+        let list = |names: &[String]| (!names.is_empty()).then(|| names.join(","));
+        let options = [
+            ("group", group.clone()),
+            ("reference", reference.cloned()),
+            ("family", family.clone()),
+            ("ignore", list(ignore)),
+            ("include", list(include)),
+            ("adjust", adjust.as_ref().map(|names| list(names).unwrap_or("none".into()))),
+            ("top-regions", settings.top_regions.map(|count| count.to_string())),
+        ];
+        let mut line =
+            self.tables.iter().fold(CommandLine::new(subcommand), |line, table| line.path(table));
+        for (name, value) in options {
+            if let Some(value) = value {
+                line = line.option(name, value);
+            }
+        }
+        let usual = Settings::default();
+        line.changed("fit-tolerance", settings.fit_tolerance, usual.fit_tolerance).changed(
+            "seed",
+            settings.seed,
+            usual.seed,
+        )
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FitOptions {
@@ -28,6 +77,20 @@ impl Default for FitOptions {
     }
 }
 
+impl FitOptions {
+    /// The same job as a shell command.
+    pub fn command(&self, source: &Source, out: &Path) -> String {
+        let usual = Self::default();
+        source
+            .command("network fit", self.reference.as_ref(), &self.settings)
+            .changed("method", self.method.key(), usual.method.key())
+            .changed("bootstraps", self.bootstraps, usual.bootstraps)
+            .changed("permutations", self.permutations, usual.permutations)
+            .option("out", out.display())
+            .to_string()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Splits {
     /// So many stratified splits that keep families together and train on two thirds.
@@ -36,11 +99,15 @@ pub enum Splits {
     File(PathBuf),
 }
 
+impl Splits {
+    pub const USUAL_COUNT: usize = 50;
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct CompareOptions {
     pub methods: Vec<Method>,
     pub settings: Settings,
-    /// As in [`FitOptions`]; here it only sets the order of the groups.
+    /// As in [`FitOptions`]; here it only comes first in the sample's description.
     pub reference: Option<String>,
     pub splits: Splits,
 }
@@ -51,7 +118,23 @@ impl Default for CompareOptions {
             methods: Method::ALL.to_vec(),
             settings: Settings::default(),
             reference: None,
-            splits: Splits::Random(50),
+            splits: Splits::Random(Splits::USUAL_COUNT),
         }
+    }
+}
+
+impl CompareOptions {
+    /// The same job as a shell command.
+    pub fn command(&self, source: &Source) -> String {
+        let keys = |methods: &[Method]| {
+            methods.iter().map(|method| method.key()).collect::<Vec<_>>().join(",")
+        };
+        let line = source.command("network compare", self.reference.as_ref(), &self.settings);
+        let line = line.changed("methods", keys(&self.methods), keys(&Method::ALL));
+        match &self.splits {
+            Splits::Random(count) => line.changed("repeats", *count, Splits::USUAL_COUNT),
+            Splits::File(path) => line.option("splits", path.display()),
+        }
+        .to_string()
     }
 }
