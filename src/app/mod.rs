@@ -1,7 +1,301 @@
 //! The window.
 
+mod help;
+mod launch;
 pub mod paths;
+mod preferences;
+mod routing;
+mod scans;
 pub mod shell;
-pub mod status_bar;
+mod status_bar;
 pub mod theme;
+mod train;
+mod viewer;
 pub mod widgets;
+
+use std::path::PathBuf;
+
+use eframe::egui::{
+    self, Align, Align2, Button, CentralPanel, Color32, Context, Frame, Id, LayerId, Layout,
+    Margin, Order, Panel, RichText, Theme, Ui, ViewportCommand, vec2,
+};
+use tempfile::TempDir;
+
+use self::help::Help;
+pub use self::launch::launch;
+use self::preferences::Preferences;
+use self::routing::Sorted;
+use self::scans::{Case, Scans};
+use self::shell::{Request, Shell, Task, Workspace};
+use self::theme::palette;
+use self::train::Train;
+use crate::Error;
+use crate::jobs::demo::{self, Demo};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tab {
+    Scans,
+    Train,
+}
+
+const TABS: [(Tab, &str); 2] = [(Tab::Scans, "Scans"), (Tab::Train, "Train")];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Closing {
+    Asking,
+    /// Waiting for the stopped training to save its model.
+    Saving,
+}
+
+pub struct App {
+    shell: Shell,
+    tab: Tab,
+    scans: Scans,
+    train: Train,
+    sorting: Vec<Task<Sorted>>,
+    writing_demo: Option<Task<(TempDir, Demo)>>,
+    demo: Option<(TempDir, Demo)>,
+    help: Option<Help>,
+    closing: Option<Closing>,
+    /// Where the preferences are kept, and what that file holds.
+    remembered: Option<(PathBuf, Preferences)>,
+}
+
+impl App {
+    pub fn new(context: &Context, files: Vec<PathBuf>, demo: bool) -> Self {
+        theme::apply(context);
+        let mut shell = Shell::new(context);
+        shell.requests.extend(demo.then_some(Request::Demo));
+        shell.requests.extend((!files.is_empty()).then_some(Request::Open(files)));
+        Self {
+            shell,
+            tab: Tab::Scans,
+            scans: Scans::default(),
+            train: Train::default(),
+            sorting: Vec::new(),
+            writing_demo: None,
+            demo: None,
+            help: None,
+            closing: None,
+            remembered: None,
+        }
+    }
+
+    /// Takes the theme and the convention from a file, and keeps it up to date.
+    pub fn remember_in(&mut self, context: &Context, file: PathBuf) {
+        let preferences = Preferences::read(&file);
+        context.set_theme(Theme::from_dark_mode(!preferences.light_theme));
+        self.shell.convention = preferences.convention;
+        self.remembered = Some((file, preferences));
+    }
+
+    fn keep_preferences(&mut self, context: &Context) {
+        let now = Preferences {
+            light_theme: context.theme() == Theme::Light,
+            convention: self.shell.convention,
+        };
+        if let Some((file, kept)) = &mut self.remembered
+            && std::mem::replace(kept, now) != now
+            && let Err(error) = now.write(file)
+        {
+            self.shell.notify(error.to_string());
+        }
+    }
+
+    fn workspace(&mut self, tab: Tab) -> (&mut dyn Workspace, &mut Shell) {
+        let workspace: &mut dyn Workspace = match tab {
+            Tab::Scans => &mut self.scans,
+            Tab::Train => &mut self.train,
+        };
+        (workspace, &mut self.shell)
+    }
+
+    fn serve(&mut self, request: Request) {
+        match request {
+            Request::Demo if self.demo.is_some() => self.open_demo(),
+            Request::Demo => self.write_demo(),
+            Request::Open(paths) => {
+                self.sorting.push(self.shell.start("Opening", move |_| Ok(Sorted::new(paths))));
+            }
+            Request::ShowTrain => self.tab = Tab::Train,
+            Request::TrainOnDemo => {
+                if let Some((_, demo)) = &self.demo {
+                    self.train.start_demo(&demo.cohort, &mut self.shell);
+                    self.tab = Tab::Train;
+                }
+            }
+            Request::OfferModel(path) => self.scans.offer_model(path, &mut self.shell),
+            Request::Inspect { model, cases } => {
+                self.scans.open_model(model, &mut self.shell);
+                self.scans.open(cases.iter().map(Case::from_cohort).collect());
+                self.tab = Tab::Scans;
+            }
+        }
+    }
+
+    fn write_demo(&mut self) {
+        self.writing_demo.get_or_insert_with(|| {
+            self.shell.start("Making the demo", |reporter| {
+                let folder = tempfile::Builder::new().prefix("gyralens-demo-").tempdir();
+                let folder =
+                    folder.map_err(|error| Error::writing(std::env::temp_dir(), &error))?;
+                let demo = demo::write(folder.path(), reporter)?;
+                Ok((folder, demo))
+            })
+        });
+    }
+
+    fn open_demo(&mut self) {
+        let Some((folder, demo)) = &self.demo else { return };
+        self.shell.demo_folder = Some(folder.path().to_owned());
+        self.scans
+            .open(vec![Case::new(demo.example_scan.clone(), Some(demo.example_mask.clone()))]);
+        self.train.open_demo(&demo.cohort, &mut self.shell);
+    }
+
+    /// Hands each kind of file to its workspace, and turns to the scans if there are any.
+    fn open(&mut self, files: Sorted) {
+        files.errors.into_iter().for_each(|error| self.shell.fail(error));
+        if let Some(model) = files.model {
+            self.scans.open_model(model, &mut self.shell);
+            self.tab = Tab::Scans;
+        }
+        if let Some(cohort) = files.cohort {
+            self.train.open(cohort, &mut self.shell);
+            self.tab = Tab::Train;
+        }
+        if !files.scans.is_empty() {
+            self.scans.open(files.scans.into_iter().map(|path| Case::new(path, None)).collect());
+            self.tab = Tab::Scans;
+        }
+    }
+
+    fn poll(&mut self) {
+        for request in std::mem::take(&mut self.shell.requests) {
+            self.serve(request);
+        }
+        for task in std::mem::take(&mut self.sorting) {
+            match task.poll() {
+                Some(Ok(files)) => self.open(files),
+                Some(Err(error)) => self.shell.fail(error),
+                None => self.sorting.push(task),
+            }
+        }
+        if let Some(demo) = self.shell.collect(&mut self.writing_demo) {
+            self.demo = Some(demo);
+            self.open_demo();
+        }
+        for (tab, _) in TABS {
+            let (workspace, shell) = self.workspace(tab);
+            workspace.poll(shell);
+        }
+    }
+
+    fn top_bar(&mut self, ui: &mut Ui) {
+        ui.label(RichText::new("Gyralens").font(theme::strong(15.0)));
+        ui.add_space(18.0);
+        for (tab, name) in TABS {
+            let colour = if tab == self.tab { palette(ui).text } else { palette(ui).weak };
+            let text = RichText::new(name).font(theme::strong(13.5)).color(colour);
+            let button =
+                ui.add(Button::new(text).frame_when_inactive(false).min_size(vec2(0.0, 28.0)));
+            if tab == self.tab {
+                let y = ui.max_rect().bottom() - 1.0;
+                ui.painter().hline(button.rect.x_range().shrink(6.0), y, (2.0, palette(ui).accent));
+            }
+            if button.accessible_name(format!("{name} workspace")).clicked() {
+                self.tab = tab;
+            }
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let quiet = |ui: &mut Ui, text| {
+                ui.add(Button::new(RichText::new(text).weak()).frame_when_inactive(false)).clicked()
+            };
+            if quiet(ui, "About") {
+                self.help = Some(Help::About);
+            }
+            if quiet(ui, "Mouse and keys") {
+                self.help = Some(Help::Gestures);
+            }
+            let dark = ui.visuals().dark_mode;
+            if quiet(ui, if dark { "Light theme" } else { "Dark theme" }) {
+                ui.set_theme(if dark { Theme::Light } else { Theme::Dark });
+            }
+        });
+    }
+
+    /// Holds the window open while a model would be lost.
+    fn guard_closing(&mut self, context: &Context) {
+        if self.train.is_running() {
+            if context.input(|input| input.viewport().close_requested()) {
+                context.send_viewport_cmd(ViewportCommand::CancelClose);
+                context.send_viewport_cmd(ViewportCommand::Focus);
+                self.closing.get_or_insert(Closing::Asking);
+            }
+        } else if self.closing.take() == Some(Closing::Saving) && !self.train.has_failed() {
+            context.send_viewport_cmd(ViewportCommand::Close);
+        }
+    }
+
+    fn ask_before_closing(&mut self, ui: &mut Ui) {
+        let question = "Closing stops it. The best weights so far are saved as the model first.";
+        match widgets::confirm(ui, "Training is still running", question, "Stop and close") {
+            Some(true) => {
+                self.train.stop();
+                (self.closing, self.tab) = (Some(Closing::Saving), Tab::Train);
+            }
+            Some(false) => self.closing = None,
+            None => {}
+        }
+    }
+
+    fn receive_drops(&mut self, ui: &Ui) {
+        let (hovering, dropped) = ui.input(|input| {
+            let dropped = input.raw.dropped_files.iter().map(|file| file.path().to_owned());
+            (!input.raw.hovered_files.is_empty(), dropped.collect::<Vec<_>>())
+        });
+        if hovering {
+            let painter = ui.layer_painter(LayerId::new(Order::Foreground, Id::unique("drop")));
+            let (rect, text) =
+                (ui.content_rect(), "Drop scans, a model, a cohort or a region table");
+            painter.rect_filled(rect, 0, Color32::from_black_alpha(200));
+            painter.text(
+                rect.center(),
+                Align2::CENTER_CENTER,
+                text,
+                theme::strong(20.0),
+                Color32::WHITE,
+            );
+        }
+        if !dropped.is_empty() {
+            self.shell.request(Request::Open(dropped));
+        }
+    }
+}
+
+impl eframe::App for App {
+    fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
+        self.poll();
+        self.keep_preferences(context);
+        self.guard_closing(context);
+    }
+
+    fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
+        let bar = Frame::new().fill(palette(ui).panel).inner_margin(Margin::symmetric(14, 0));
+        Panel::top("tabs").exact_size(44.0).resizable(false).frame(bar).show(ui, |ui| {
+            ui.horizontal_centered(|ui| self.top_bar(ui));
+        });
+        status_bar::show(ui, &self.shell);
+        status_bar::errors(ui, &mut self.shell);
+        CentralPanel::no_frame().frame(Frame::new().fill(palette(ui).backdrop)).show(ui, |ui| {
+            let tab = self.tab;
+            let (workspace, shell) = self.workspace(tab);
+            ui.push_id(tab as u8, |ui| workspace.show(ui, shell));
+        });
+        self.help.take_if(|help| help.show(ui));
+        if self.closing == Some(Closing::Asking) {
+            self.ask_before_closing(ui);
+        }
+        self.receive_drops(ui);
+    }
+}

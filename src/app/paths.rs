@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use eframe::egui::{Align, Button, Key, Layout, Margin, TextEdit, Ui};
+use eframe::egui::{Align, Button, Color32, Key, Layout, Margin, TextEdit, TextStyle, Ui};
 
 use super::widgets;
 use crate::jobs::Job;
@@ -22,6 +22,7 @@ pub enum Pick {
 
 /// No person cancels a dialog this quickly.
 const NEVER_SHOWN: Duration = Duration::from_millis(400);
+const ELLIPSIS_WIDTH: f32 = 12.0;
 
 pub struct PathField {
     label: &'static str,
@@ -89,8 +90,12 @@ impl PathField {
         if browse.accessible_name(format!("Browse: {}", self.label)).clicked() {
             self.browse(ui, self.pick);
         }
-        let edit = TextEdit::singleline(&mut self.text).id_salt(self.label).hint_text(self.hint);
-        let edit = edit.margin(Margin::symmetric(7, 5)).desired_width(ui.available_width());
+        let (id, width) = (ui.make_persistent_id(self.label), ui.available_width());
+        // At rest, a long path shows its end, which says the most.
+        let mut shortened = tail(ui, &self.text, width - 16.0)
+            .filter(|_| !ui.memory(|memory| memory.has_focus(id)));
+        let edit = TextEdit::singleline(shortened.as_mut().unwrap_or(&mut self.text)).id(id);
+        let edit = edit.hint_text(self.hint).margin(Margin::symmetric(7, 4)).desired_width(width);
         let mut field = ui.add(edit).accessible_name(self.label);
         if !self.text.is_empty() && !field.has_focus() {
             field = field.on_hover_text(&self.text);
@@ -108,6 +113,16 @@ impl PathField {
         }
         paths
     }
+}
+
+/// As much of a text's end as fits, or `None` if all of it does.
+fn tail(ui: &Ui, text: &str, width: f32) -> Option<String> {
+    let font = TextStyle::Body.resolve(ui.style());
+    let galley = ui.painter().layout_no_wrap(text.to_owned(), font, Color32::PLACEHOLDER);
+    let excess = Some(galley.size().x - width).filter(|&excess| excess > 0.0)?;
+    let glyphs = &galley.rows.first()?.glyphs;
+    let hidden = glyphs.iter().take_while(|glyph| glyph.pos.x < excess + ELLIPSIS_WIDTH).count();
+    Some(std::iter::once('…').chain(text.chars().skip(hidden)).collect())
 }
 
 fn ask(title: &str, pick: Pick, current: Option<&Path>) -> Option<Vec<PathBuf>> {

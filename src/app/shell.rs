@@ -1,12 +1,13 @@
 //! What the workspaces share: background jobs, messages to the user and requests to the window.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
 use eframe::egui::{Context, Ui};
 
+use crate::figures::slices::Convention;
 use crate::jobs::{Job, Reporter};
-use crate::{Error, Result};
+use crate::{Error, Result, cohort};
 
 pub trait Workspace {
     /// Collects what its jobs have produced. Called in every frame, seen or not.
@@ -20,6 +21,15 @@ pub enum Request {
     Demo,
     /// Opens each path in the workspace for its kind.
     Open(Vec<PathBuf>),
+    ShowTrain,
+    TrainOnDemo,
+    /// A model has been written, which Scans takes up if it has none.
+    OfferModel(PathBuf),
+    /// Opens a cohort's cases in Scans, under a model.
+    Inspect {
+        model: PathBuf,
+        cases: Vec<cohort::Case>,
+    },
 }
 
 pub struct Shell {
@@ -28,6 +38,8 @@ pub struct Shell {
     pub(super) notice: String,
     pub(super) errors: Vec<Error>,
     pub(super) requests: Vec<Request>,
+    pub(super) demo_folder: Option<PathBuf>,
+    pub(super) convention: Convention,
 }
 
 /// A job as the status bar knows it.
@@ -50,6 +62,8 @@ impl Shell {
             notice: String::new(),
             errors: Vec::new(),
             requests: Vec::new(),
+            demo_folder: None,
+            convention: Convention::default(),
         }
     }
 
@@ -72,6 +86,10 @@ impl Shell {
     /// The result of a task that has ended well. An error is shown, and either empties the slot.
     pub fn collect<T>(&mut self, slot: &mut Option<Task<T>>) -> Option<T> {
         Task::finished(slot)?.map_err(|error| self.fail(error)).ok()
+    }
+
+    pub fn is_from_demo(&self, path: &Path) -> bool {
+        self.demo_folder.as_ref().is_some_and(|folder| path.starts_with(folder))
     }
 
     /// Puts a line in the status bar.

@@ -7,6 +7,7 @@ use eframe::egui::{
 
 use super::shell::Shell;
 use super::theme::{self, palette};
+use crate::figures::slices::Convention;
 use crate::{Error, Finding, Severity};
 
 #[derive(Clone, Copy)]
@@ -103,6 +104,17 @@ pub fn segmented<T: PartialEq, S: AsRef<str>>(
         });
     });
     changed
+}
+
+pub fn convention(ui: &mut Ui, convention: &mut Convention) {
+    let mut options =
+        [(Convention::Radiological, "Radiological"), (Convention::Neurological, "Neurological")];
+    if ui.layout().prefer_right_to_left() {
+        options.reverse();
+    }
+    ui.scope(|ui| segmented(ui, convention, options)).response.on_hover_text(
+        "Radiological puts the patient's left on the right of the screen; neurological, on the left.",
+    );
 }
 
 pub fn card<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {

@@ -8,6 +8,7 @@ mod network;
 mod scans;
 mod terminal;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -19,6 +20,12 @@ use crate::{Error, Result};
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
+    /// Scans, a model, a cohort or a region table to open in the window
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Open the window on a synthetic example
+    #[arg(long)]
+    demo: bool,
     /// Processor threads to use [default: all]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -71,6 +78,6 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Evaluate(command)) => command.run(),
         Some(Command::Network(command)) => command.run(),
         Some(Command::Bench(command)) => command.run(),
-        None => Ok(()),
+        None => crate::app::launch(cli.files, cli.demo),
     }
 }

@@ -8,6 +8,7 @@ mod terms;
 
 use std::path::{Path, PathBuf};
 
+pub use folders::table_in;
 pub use listing::lists_scans;
 use serde::Serialize;
 pub use terms::{Label, Side, Split};

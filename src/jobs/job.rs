@@ -113,6 +113,10 @@ impl Reporter {
         self.state.1.notify_all();
     }
 
+    pub fn is_stopped(&self) -> bool {
+        self.lock().stopped
+    }
+
     pub fn stop(&self) {
         self.lock().stopped = true;
         self.state.1.notify_all();

@@ -34,6 +34,13 @@ pub struct Scan {
     pub findings: Vec<Finding>,
 }
 
+impl Scan {
+    /// Whether its header says that it is made up, as the demo's do.
+    pub fn is_synthetic(&self) -> bool {
+        self.description.to_lowercase().contains("synthetic")
+    }
+}
+
 /// Reads the first volume of a file, and checks that the rest is whole.
 pub fn read(path: &Path) -> Result<Scan> {
     let mut reader = Reader::open(path)?;

@@ -2,4 +2,6 @@
 
 mod lesion_properties;
 mod pytorch;
+mod slices;
 mod support;
+mod window;

@@ -31,6 +31,7 @@ pub struct Example {
 impl Example {
     pub fn load(case: &Case, preparation: &Preparation) -> Result<(Self, Vec<Finding>)> {
         let scan = volume::read(&case.image)?;
+        let synthetic = scan.is_synthetic();
         let mut findings: Vec<_> =
             scan.findings.into_iter().map(|finding| finding.in_file(&case.image)).collect();
         let image = preparation.apply(&scan.volume).map_err(|error| error.in_file(&case.image))?;
@@ -47,7 +48,7 @@ impl Example {
             tissue_ml: prepare::tissue_ml(&image),
             parts: parts(case, image).map_err(|error| error.in_file(&case.image))?,
             reference,
-            synthetic: scan.description.to_lowercase().contains("synthetic"),
+            synthetic,
         };
         Ok((example, findings))
     }

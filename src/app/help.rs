@@ -1,0 +1,67 @@
+//! The About box and the list of gestures.
+
+use eframe::egui::{Grid, RichText, Ui};
+
+use super::theme;
+use super::viewer::GESTURES;
+use super::widgets::{self, Tone};
+
+#[derive(Clone, Copy)]
+pub enum Help {
+    Gestures,
+    About,
+}
+
+impl Help {
+    /// True when the user closes it.
+    pub fn show(self, ui: &mut Ui) -> bool {
+        let (heading, contents): (_, fn(&mut Ui)) = match self {
+            Self::Gestures => ("Mouse and keys in a slice view", gestures),
+            Self::About => (concat!("Gyralens ", env!("CARGO_PKG_VERSION")), about),
+        };
+        let closed = widgets::dialog(ui, heading, |ui| {
+            contents(ui);
+            widgets::dialog_buttons(ui, |ui| ui.button("Close").clicked().then_some(()))
+        });
+        closed.is_some()
+    }
+}
+
+fn gestures(ui: &mut Ui) {
+    Grid::new("gestures").spacing([24.0, 0.0]).show(ui, |ui| {
+        for (input, effect) in GESTURES {
+            ui.label(RichText::new(input).font(theme::strong(13.0)));
+            ui.label(effect);
+            ui.end_row();
+        }
+    });
+}
+
+fn about(ui: &mut Ui) {
+    ui.label(concat!(env!("CARGO_PKG_DESCRIPTION"), "."));
+    ui.add_space(4.0);
+    widgets::callout(ui, Tone::Warning, |ui| {
+        ui.label(
+            RichText::new("Research software, not a medical device").font(theme::strong(13.0)),
+        );
+        ui.label(
+            "Do not base a diagnosis or a treatment on it. A model looks only for the kind of \
+             lesion that it was trained on.",
+        );
+    });
+    ui.add_space(4.0);
+    ui.label("Everything runs on this computer; no data leaves it.");
+    widgets::hint(
+        ui,
+        "The lesion model follows Wargnier-Dauchelle, Grenier, Durand-Dubief, Cotton and Sdika, \
+         Pattern Recognition 160 (2025) 111186.",
+    );
+    widgets::hint(
+        ui,
+        concat!(
+            "Licence: ",
+            env!("CARGO_PKG_LICENSE"),
+            ". The typeface is Inter, © The Inter Project Authors, under the SIL Open Font License."
+        ),
+    );
+}

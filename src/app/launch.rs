@@ -1,0 +1,48 @@
+//! Opening the window on the desktop.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use eframe::egui::ViewportBuilder;
+
+use super::App;
+use crate::{Error, Result};
+
+/// Runs the window until it is closed.
+pub fn launch(files: Vec<PathBuf>, demo: bool) -> Result<()> {
+    // A mistyped command arrives here as a file.
+    if let Some(missing) = files.iter().find(|file| !file.exists()) {
+        let remedy = "Check the spelling; `gyralens --help` lists the commands.";
+        return Err(Error::new("There is no such file or command.", remedy).in_file(missing));
+    }
+    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png"));
+    let viewport = ViewportBuilder::default()
+        .with_app_id("gyralens")
+        .with_icon(Arc::new(icon.expect("the icon is a PNG")))
+        .with_inner_size([1600.0, 1000.0])
+        .with_min_inner_size([1024.0, 620.0]);
+    let options = eframe::NativeOptions { viewport, ..Default::default() };
+    let create: eframe::AppCreator = Box::new(|creation| {
+        let mut app = App::new(&creation.egui_ctx, files, demo);
+        if let Some(folder) = dirs::config_dir() {
+            app.remember_in(&creation.egui_ctx, folder.join("gyralens").join("window.json"));
+        }
+        Ok(Box::new(app))
+    });
+    eframe::run_native("Gyralens", options, create).map_err(|error| {
+        let cause = match error {
+            eframe::Error::Wgpu(error) => format!("no graphics driver works here ({error})"),
+            _ if is_headless() => "there is no display".to_owned(),
+            error => format!("the display cannot be used ({error})"),
+        };
+        Error::new(
+            format!("The window cannot open: {cause}."),
+            "Every job also runs as a command, without a window; `gyralens --help` lists them.",
+        )
+    })
+}
+
+fn is_headless() -> bool {
+    let unset = |name| std::env::var_os(name).is_none_or(|value| value.is_empty());
+    cfg!(target_os = "linux") && unset("DISPLAY") && unset("WAYLAND_DISPLAY")
+}

@@ -1,0 +1,237 @@
+//! The Train workspace: check a cohort, train on it and watch it learn.
+
+mod monitor;
+mod plots;
+mod review;
+mod run;
+mod settings;
+
+use std::path::{Path, PathBuf};
+
+use eframe::egui::{Panel, Ui};
+
+use self::monitor::Monitor;
+use self::run::Run;
+use self::settings::Settings;
+use super::paths::{self, PathField, Pick};
+use super::shell::{Request, Shell, Task, Workspace};
+use super::widgets;
+use crate::jobs::train::{self, Review};
+use crate::{Error, Result};
+
+pub struct Train {
+    field: PathField,
+    cohort: Option<PathBuf>,
+    reviewing: Option<Task<Review>>,
+    review: Option<Result<Review>>,
+    settings: Settings,
+    /// Train was asked for, and starts as soon as the cohort has been checked.
+    wanted: bool,
+    /// A request that waits for leave to replace a model.
+    replacing: Option<train::Request>,
+    run: Option<(Run, Monitor)>,
+}
+
+impl Default for Train {
+    fn default() -> Self {
+        let tables = ("Tables", &["csv", "tsv", "txt", "xlsx", "xls", "ods"][..]);
+        Self {
+            field: PathField::new("Cohort table or folder", "Path, then Enter", Pick::File(tables)),
+            cohort: None,
+            reviewing: None,
+            review: None,
+            settings: Settings::default(),
+            wanted: false,
+            replacing: None,
+            run: None,
+        }
+    }
+}
+
+impl Train {
+    pub fn open(&mut self, cohort: PathBuf, shell: &mut Shell) {
+        if self.is_running() {
+            let remedy = "Stop it or let it finish, then open this cohort again.";
+            return shell.fail(Error::new("A training is running.", remedy).in_file(cohort));
+        }
+        match cohort.parent().filter(|_| shell.is_from_demo(&cohort)) {
+            Some(folder) => self.settings.suit(folder, "demo", true),
+            None => self.settings.suit(&paths::output_folder(), &model_name(&cohort), false),
+        }
+        self.field.set(&cohort);
+        (self.cohort, self.run, self.wanted) = (Some(cohort), None, false);
+        self.check(shell);
+    }
+
+    /// Makes the demo's cohort ready, unless that would push the user's own work aside.
+    pub fn open_demo(&mut self, cohort: &Path, shell: &mut Shell) {
+        if self.run.is_none() {
+            self.open(cohort.to_owned(), shell);
+        }
+    }
+
+    pub fn start_demo(&mut self, cohort: &Path, shell: &mut Shell) {
+        if !self.is_running() {
+            if self.cohort.as_deref() != Some(cohort) || self.run.is_some() {
+                self.open(cohort.to_owned(), shell);
+            }
+            self.wanted = true;
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.run.as_ref().is_some_and(|(run, _)| run.outcome.is_none())
+    }
+
+    pub fn has_failed(&self) -> bool {
+        let outcome = self.run.as_ref().and_then(|(run, _)| run.outcome.as_ref());
+        matches!(outcome, Some(Err(error)) if !error.is_cancelled())
+    }
+
+    pub fn stop(&self) {
+        if let Some(reporter) = self.run.as_ref().and_then(|(run, _)| run.reporter()) {
+            reporter.stop();
+        }
+    }
+
+    fn check(&mut self, shell: &mut Shell) {
+        let Some(cohort) = self.cohort.clone() else { return };
+        let seed = self.settings.seed;
+        self.review = None;
+        self.reviewing =
+            Some(shell.start("Checking the cohort", move |reporter| {
+                train::review(&cohort, seed, reporter)
+            }));
+    }
+
+    /// The job that Train would start, or why it cannot.
+    fn request(&self) -> Result<train::Request, &'static str> {
+        let cohort = self.cohort.as_ref().ok_or("Choose a cohort first.")?;
+        match &self.review {
+            _ if self.is_running() => Err("A training is running."),
+            _ if self.field.path().as_ref() != Some(cohort) => {
+                Err("Press Enter in the cohort's field to check it.")
+            }
+            None => Err("The cohort is being checked."),
+            Some(Ok(review)) if review.problems.is_empty() => {
+                self.settings.request(cohort).ok_or("Name a file for the model.")
+            }
+            Some(_) => Err("Fix the cohort, then check it again."),
+        }
+    }
+
+    fn start(&mut self, request: train::Request, shell: &mut Shell) {
+        if let Some(Ok(review)) = &self.review {
+            self.run = Some((Run::start(request, &review.cohort, shell), Monitor::default()));
+        }
+    }
+
+    fn form(&mut self, ui: &mut Ui, shell: &mut Shell) {
+        widgets::section(ui, "Cohort");
+        if let Some(path) = self.field.show(ui).pop() {
+            self.open(path, shell);
+        }
+        ui.horizontal(|ui| {
+            if ui
+                .button("Choose a folder…")
+                .on_hover_text("One folder of scans per class.")
+                .clicked()
+            {
+                self.field.browse(ui, Pick::Folder);
+            }
+            if let Some(cohort) = &self.cohort
+                && ui.button("Check again").clicked()
+            {
+                self.open(cohort.clone(), shell);
+            }
+        });
+        self.settings.show(ui);
+    }
+
+    fn actions(&mut self, ui: &mut Ui, shell: &mut Shell) {
+        let request = self.request();
+        if widgets::primary_button(ui, request.is_ok(), "Train").clicked() {
+            self.wanted = true;
+            ui.request_repaint();
+        }
+        let running =
+            self.run.as_ref().filter(|_| self.is_running()).map(|(run, _)| run.request.clone());
+        ui.horizontal(|ui| match running.ok_or(()).or(request) {
+            Ok(request) => widgets::copy_command(ui, shell, || request.command()),
+            Err(reason) => drop(widgets::hint(ui, reason)),
+        });
+    }
+
+    fn ask_before_replacing(&mut self, ui: &mut Ui, shell: &mut Shell) {
+        let Some(request) = &self.replacing else { return };
+        let question = format!("{} exists. Training would replace it.", request.out.display());
+        if let Some(replace) = widgets::confirm(ui, "Replace the model?", &question, "Replace")
+            && let Some(request) = self.replacing.take().filter(|_| replace)
+        {
+            self.start(request, shell);
+        }
+    }
+}
+
+impl Workspace for Train {
+    fn poll(&mut self, shell: &mut Shell) {
+        self.review = Task::finished(&mut self.reviewing).or(self.review.take());
+        let split_seed = self.review.iter().flatten().find_map(|review| review.cohort.split_seed);
+        if split_seed.is_some_and(|seed| seed != self.settings.seed) {
+            self.check(shell);
+        }
+        if self.review.is_some() && std::mem::take(&mut self.wanted) {
+            match self.request() {
+                Ok(request) if request.out.is_file() => self.replacing = Some(request),
+                Ok(request) => self.start(request, shell),
+                Err(_) => {}
+            }
+        }
+        if let Some((run, _)) = &mut self.run {
+            run.poll(shell);
+        }
+    }
+
+    fn show(&mut self, ui: &mut Ui, shell: &mut Shell) {
+        widgets::column(ui, Panel::left("settings"), 320.0, |ui| {
+            widgets::footer(ui, |ui| self.actions(ui, shell));
+            widgets::scrolling(ui, |ui| {
+                ui.add_enabled_ui(!self.is_running(), |ui| self.form(ui, shell))
+            });
+        });
+        match (&mut self.run, &self.review) {
+            (Some((run, monitor)), _) => monitor.show(ui, run, shell),
+            (None, Some(Ok(review))) => {
+                review::show(ui, review, shell.is_from_demo(&review.cohort.path))
+            }
+            (None, Some(Err(error))) => {
+                widgets::centred(ui, 560.0, 150.0, |ui| widgets::error(ui, error))
+            }
+            (None, None) if self.cohort.is_some() => {
+                let advice = "Every scan is read once, so that no bad file ends a long run.";
+                widgets::empty_state(ui, "Checking the cohort…", advice, |_| ());
+            }
+            (None, None) => invite(ui, shell),
+        }
+        self.ask_before_replacing(ui, shell);
+    }
+}
+
+fn invite(ui: &mut Ui, shell: &mut Shell) {
+    let advice = "Choose a table with the columns subject, image and label (and, if you have them, \
+                  side, split and mask), or a folder with one folder of scans per class. One label \
+                  per scan is enough: no outlines are needed.";
+    if widgets::empty_state(ui, "Train on your own cohort", advice, |ui| {
+        ui.button("Use the demo's cohort").clicked()
+    }) {
+        shell.request(Request::Demo);
+    }
+}
+
+/// A table called `cohort.csv` is known by its folder.
+fn model_name(cohort: &Path) -> String {
+    let cohort = std::path::absolute(cohort).unwrap_or_else(|_| cohort.to_owned());
+    let stem = cohort.file_stem().filter(|stem| !stem.eq_ignore_ascii_case("cohort"));
+    let name = stem.or_else(|| cohort.parent()?.file_name());
+    name.map_or("lesions".into(), |name| name.to_string_lossy().into_owned())
+}

@@ -1,0 +1,141 @@
+//! The live plots of a run.
+
+use eframe::egui::{
+    Align, Color32, FontId, Label, Layout, Rect, RichText, Sense, TextStyle, Ui, UiBuilder, vec2,
+};
+use egui_plot::{AxisHints, GridInput, GridMark, Line, LineStyle, Plot, Points, VLine};
+
+use super::run::{History, Series};
+use crate::app::theme::{self, palette};
+use crate::app::widgets;
+use crate::figures::slices::short_number;
+use crate::moe::Recipe;
+
+const GAP: f32 = 10.0;
+/// A single step's loss is noisy, so the line is the mean over runs of steps.
+const POINTS: usize = 60;
+
+struct Chart<'a> {
+    title: String,
+    series: &'a Series,
+    colour: Color32,
+    /// Scores lie between 0 and 1; losses have no upper end.
+    is_score: bool,
+    is_validation: bool,
+}
+
+pub fn show(ui: &mut Ui, history: &History, recipe: &Recipe) {
+    let colours = palette(ui).series;
+    let validation = [
+        ("Validation Dice", &history.dice, true),
+        ("Validation accuracy", &history.accuracy, true),
+        ("Validation loss", &history.validation_loss, false),
+    ];
+    let validation = validation.into_iter().filter(|(_, series, _)| !series.is_empty());
+    let validation = validation.map(|(title, series, is_score)| Chart {
+        title: title.into(),
+        series,
+        colour: colours[1],
+        is_score,
+        is_validation: true,
+    });
+    let losses = history.losses.iter().map(|(name, series)| Chart {
+        title: format!("Loss: {}", name.to_lowercase()),
+        series,
+        colour: colours[0],
+        is_score: false,
+        is_validation: false,
+    });
+    let charts: Vec<_> = validation.chain(losses).collect();
+
+    let (area, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
+    let cell = (area.size() + vec2(GAP, GAP)) / vec2(2.0, charts.len().div_ceil(2).max(3) as f32);
+    for (index, chart) in charts.iter().enumerate() {
+        let corner = area.min + cell * vec2((index % 2) as f32, (index / 2) as f32);
+        let rect = Rect::from_min_size(corner, cell - vec2(GAP, GAP));
+        let mut place = ui.new_child(UiBuilder::new().id_salt(&chart.title).max_rect(rect));
+        widgets::card(&mut place, |ui| chart.show(ui, history.best, recipe));
+    }
+}
+
+impl Chart<'_> {
+    fn show(&self, ui: &mut Ui, best: Option<usize>, recipe: &Recipe) {
+        // The second stage has another task, so its losses do not continue the first's.
+        let second_stage = recipe.outlining_step().filter(|_| !self.is_score).unwrap_or(0) as f64;
+        let in_first = |[step, _]: &[f64; 2]| *step < second_stage + f64::from(!self.is_validation);
+        let (first, second) = self.series.split_at(self.series.partition_point(in_first));
+        let lines = [first, second].map(|stage| averaged(stage, self.series.len() / POINTS + 1));
+        ui.spacing_mut().interact_size.y = 16.0;
+        ui.horizontal(|ui| {
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                if let Some([_, last]) = lines.iter().flatten().last() {
+                    ui.label(RichText::new(short_number(*last as f32)).font(theme::strong(12.0)));
+                }
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                    ui.add(Label::new(RichText::new(&self.title).size(12.0)).truncate());
+                });
+            });
+        });
+        let weak = palette(ui).weak;
+        ui.style_mut().text_styles.insert(TextStyle::Body, FontId::proportional(10.5));
+        let plot = Plot::new("plot")
+            .height(ui.available_height())
+            .min_size(vec2(20.0, 20.0))
+            .show_background(false);
+        let plot = plot
+            .include_x(0.0)
+            .include_x(recipe.steps as f64)
+            .include_y(0.0)
+            .include_y(f64::from(self.is_score));
+        let plot = plot
+            .allow_drag(false)
+            .allow_zoom(false)
+            .allow_scroll(false)
+            .allow_boxed_zoom(false)
+            .allow_axis_zoom_drag(false);
+        let plot = plot.grid_color(weak.gamma_multiply(0.25)).grid_spacing(0.0..=1.0);
+        let plot = plot.x_grid_spacer(round_marks).y_grid_spacer(round_marks);
+        let axis =
+            |hints: AxisHints<'static>| vec![hints.label_spacing(0.0..=1.0).tick_label_color(weak)];
+        let plot = plot.custom_x_axes(axis(AxisHints::new_x()));
+        let number = |mark: GridMark, _: &_| (mark.value as f32).to_string();
+        let plot =
+            plot.custom_y_axes(axis(AxisHints::new_y().min_thickness(30.0).formatter(number)));
+        let shown = plot.show(ui, |plot| {
+            if self.is_validation {
+                if let Some(best) = best {
+                    plot.vline(
+                        VLine::new("Weights kept", best as f64)
+                            .color(weak)
+                            .style(LineStyle::dashed_dense()),
+                    );
+                }
+                plot.points(Points::new("", lines.concat()).color(self.colour).radius(2.2));
+            }
+            for line in lines {
+                plot.line(Line::new("", line).color(self.colour).width(1.6));
+            }
+        });
+        shown.response.accessible_name(format!("Plot of {}", self.title));
+    }
+}
+
+/// Two to five round numbers, where the plot's own marks come in tens and leave small axes bare.
+fn round_marks(input: GridInput) -> Vec<GridMark> {
+    let end = input.bounds.1.max(1e-12);
+    let decade = 10_f64.powf((end / 5.0).log10().floor());
+    let steps = [1.0, 2.0, 5.0].map(|factor| factor * decade);
+    let step_size = steps.into_iter().find(|step| end / step < 5.0).unwrap_or(10.0 * decade);
+    (0..=(end / step_size) as u32)
+        .map(|at| GridMark { value: f64::from(at) * step_size, step_size })
+        .collect()
+}
+
+fn averaged(series: &[[f64; 2]], run_length: usize) -> Series {
+    let mean = |run: &[[f64; 2]]| {
+        [0, 1].map(|at| run.iter().map(|point| point[at]).sum::<f64>() / run.len() as f64)
+    };
+    let mut means: Series = series.rchunks(run_length).map(mean).collect();
+    means.reverse();
+    means
+}

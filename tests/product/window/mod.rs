@@ -1,0 +1,7 @@
+//! The window, driven as a user would drive it.
+
+mod files;
+mod gestures;
+mod orientation;
+mod screen;
+pub mod support;

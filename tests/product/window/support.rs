@@ -1,0 +1,107 @@
+//! Opening the window without a display, and acting in it.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use eframe::egui::{Key, Modifiers, Role};
+use egui_kittest::kittest::{NodeT, Queryable};
+use egui_kittest::{Harness, HarnessBuilder};
+use gyralens::app::App;
+use gyralens::volume::{self, Grid, Stored, Volume};
+use nalgebra::{Point3, Vector3};
+
+pub type Window = Harness<'static, App>;
+
+pub fn builder() -> HarnessBuilder<App> {
+    Harness::builder().with_size([1366.0, 768.0]).with_step_dt(1.0 / 60.0).with_max_steps(200)
+}
+
+pub fn window(files: &[PathBuf]) -> Window {
+    builder().build_eframe(|creation| App::new(&creation.egui_ctx, files.to_vec(), false))
+}
+
+/// Draws frames until `done`, while background jobs work.
+pub fn wait_until(window: &mut Window, what: &str, done: impl Fn(&Window) -> bool) {
+    let started = Instant::now();
+    window.step();
+    while !done(window) {
+        assert!(
+            started.elapsed().as_secs() < 600,
+            "never saw {what:?} among {:#?}",
+            labels(window)
+        );
+        std::thread::sleep(
+            Duration::from_millis(5).max(started.elapsed().min(Duration::from_secs(4)) / 40),
+        );
+        window.step();
+    }
+    window.run_steps(3);
+}
+
+pub fn wait_for(window: &mut Window, part: &str) {
+    wait_until(window, part, |window| shows(window, part));
+}
+
+pub fn shows(window: &Window, part: &str) -> bool {
+    labels(window).iter().any(|label| label.contains(part))
+}
+
+/// The first text that contains `part`.
+pub fn text(window: &Window, part: &str) -> String {
+    let found = labels(window).into_iter().find(|label| label.contains(part));
+    found.unwrap_or_else(|| panic!("no {part:?} among {:#?}", labels(window)))
+}
+
+fn labels(window: &Window) -> Vec<String> {
+    let nodes = window.root().children_recursive().map(|node| node.accesskit_node());
+    nodes
+        .filter_map(|node| if node.role() == Role::Label { node.value() } else { node.label() })
+        .collect()
+}
+
+/// Replaces a field's text and presses Enter.
+pub fn type_into(window: &mut Window, label: &str, text: &str) {
+    let is_field = |role| matches!(role, Role::TextInput | Role::SpinButton);
+    window
+        .query_all_by_label(label)
+        .find(|node| is_field(node.accesskit_node().role()))
+        .expect(label)
+        .focus();
+    window.run_steps(2);
+    window.key_press_modifiers(Modifiers::COMMAND, Key::A);
+    window.event(eframe::egui::Event::Text(text.into()));
+    press(window, Key::Enter);
+}
+
+pub fn click(window: &mut Window, label: &str) {
+    window.get_by_label(label).click();
+    window.run_steps(16);
+}
+
+pub fn press(window: &mut Window, key: Key) {
+    window.key_press(key);
+    window.run_steps(3);
+}
+
+/// Left, anterior and superior.
+pub const LESION: Point3<f64> = Point3::new(-6.0, 5.0, 7.5);
+
+/// A grey head with a white lesion. Unequal sides and voxel sizes expose swapped axes.
+pub fn head(grid: &Grid) -> Volume {
+    let value = |index| match grid.position(index) {
+        point if (point - LESION).norm() < 3.5 => 100.0,
+        point if point.coords.component_div(&Vector3::new(11.0, 16.0, 19.0)).norm() < 1.0 => 40.0,
+        _ => 0.0,
+    };
+    Volume { grid: grid.clone(), voxels: (0..grid.voxel_count()).map(value).collect() }
+}
+
+pub fn head_grid() -> Grid {
+    Grid::axis_aligned([13, 15, 17], [2.0, 2.5, 2.5], Point3::new(-12.0, -17.5, -20.0))
+}
+
+pub fn save(folder: &Path, name: &str, volume: Volume) -> PathBuf {
+    let path = folder.join(name);
+    volume::write(&path, &[volume], Stored::Float).unwrap();
+    path
+}
