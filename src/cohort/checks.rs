@@ -22,11 +22,13 @@ pub fn consistent(entries: Vec<Entry>, findings: &mut Vec<Finding>) -> Result<Ve
         for &index in &*earlier {
             check_same_split(&kept[index], &entry, &format!("Subject {}", entry.case.subject))?;
         }
-        let first = *by_image.entry(identity(&entry.case.image)).or_insert(kept.len());
-        if let Some(first) = kept.get(first) {
-            findings.push(repeat(first, &entry)?);
+        let images: Vec<PathBuf> = entry.case.images().map(|image| identity(image)).collect();
+        let known = |(image, identity)| Some((image, *by_image.get(identity)?));
+        if let Some((image, first)) = entry.case.images().zip(&images).find_map(known) {
+            findings.push(repeat(image, &kept[first], &entry)?);
             continue;
         }
+        by_image.extend(images.into_iter().map(|image| (image, kept.len())));
         findings.extend(earlier.first().and_then(|&index| change(&kept[index], &entry)));
         earlier.push(kept.len());
         kept.push(entry);
@@ -51,14 +53,15 @@ fn check_same_split(first: &Entry, second: &Entry, what: &str) -> Result<()> {
 }
 
 /// The same image a second time, which is harmless only if nothing else differs.
-fn repeat(first: &Entry, second: &Entry) -> Result<Finding> {
-    let image = format!("The image {}", second.case.image.display());
+fn repeat(image: &Path, first: &Entry, second: &Entry) -> Result<Finding> {
+    let image = format!("The image {}", image.display());
     check_same_split(first, second, &image)?;
     let (one, other) = (&first.case, &second.case);
     let differences = [
         (one.label != other.label, "labels"),
         (one.side != other.side, "sides"),
         (person(one) != person(other), "subjects"),
+        (!one.images().map(|i| identity(i)).eq(other.images().map(|i| identity(i))), "contrasts"),
         (one.mask != other.mask, "masks"),
         (first.given != second.given, "splits"),
     ];
@@ -96,7 +99,10 @@ pub fn missing_files(cohort: &Cohort) -> Vec<Error> {
     };
     let of_case = |case: &Case| {
         let mask = case.mask.as_ref().and_then(|mask| missing(case, "mask", mask));
-        missing(case, "image", &case.image).into_iter().chain(mask)
+        case.images()
+            .filter_map(|image| missing(case, "image", image))
+            .chain(mask)
+            .collect::<Vec<_>>()
     };
     cohort.cases.iter().flat_map(of_case).collect()
 }
@@ -126,17 +132,19 @@ pub fn missing_classes(cohort: &Cohort) -> Vec<Error> {
 
 /// One file under two names leaks just as one name in two splits does.
 pub fn copies(cohort: &Cohort) -> Vec<Error> {
-    let voxels = |case: &Case| files(&case.image).pop().unwrap_or_default();
+    let voxels = |image: &Path| files(image).pop().unwrap_or_default();
+    let images =
+        cohort.cases.iter().flat_map(|case| case.images().map(|image| (image, case.split)));
     let mut seen = HashMap::new();
     let mut problems = Vec::new();
-    for case in &cohort.cases {
-        let Ok(glimpse) = glimpse(&voxels(case)) else { continue };
-        let first: &Case = seen.entry(glimpse).or_insert(case);
-        if first.split != case.split && fs::read(voxels(first)).ok() == fs::read(voxels(case)).ok()
-        {
-            let (image, one, other) = (first.image.display(), first.split, case.split);
-            let cause = format!("This {other} image is a copy of {image}, in the {one} split.");
-            problems.push(Error::new(cause, ONE_SPLIT).in_file(&case.image));
+    for (image, split) in images {
+        let Ok(glimpse) = glimpse(&voxels(image)) else { continue };
+        let (first, first_split) = *seen.entry(glimpse).or_insert((image, split));
+        if first_split != split && fs::read(voxels(first)).ok() == fs::read(voxels(image)).ok() {
+            let first = first.display();
+            let cause =
+                format!("This {split} image is a copy of {first}, in the {first_split} split.");
+            problems.push(Error::new(cause, ONE_SPLIT).in_file(image));
         }
     }
     problems

@@ -66,7 +66,16 @@ fn entry(root: &Path, image: &Path) -> Result<Entry> {
     let named = subject_of(image);
     let subject = subject.filter(|_| !named.starts_with("sub-")).unwrap_or(named);
     let (image, split) = (image.to_owned(), given.unwrap_or(Split::Train));
-    let case = Case { subject, image, label, side: None, split, mask: None, site: None };
+    let case = Case {
+        subject,
+        image,
+        further_images: Vec::new(),
+        label,
+        side: None,
+        split,
+        mask: None,
+        site: None,
+    };
     Ok(Entry { case, given, place })
 }
 

@@ -20,9 +20,12 @@ const SPLIT: &str = "split datasplit set subset partition";
 const MASK: &str = "mask maskpath maskfile lesionmask segmentation seg groundtruth gt";
 const SITE: &str = "site siteid centre center scanner hospital institution";
 
+const MOST_CONTRASTS: usize = 4;
+
 struct Columns {
     subject: Option<usize>,
     image: usize,
+    further_images: Vec<usize>,
     label: usize,
     side: Option<usize>,
     split: Option<usize>,
@@ -35,7 +38,6 @@ pub fn entries(path: &Path, findings: &mut Vec<Finding>) -> Result<Vec<Entry>> {
     findings.extend(table.findings.iter().cloned());
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut attempt = || {
-        refuse_further_contrasts(&table)?;
         let columns = Columns::find(&table)?;
         findings.extend(columns.findings(&table));
         table.rows.iter().map(|row| columns.entry(row, folder)).collect::<Result<_>>()
@@ -63,6 +65,7 @@ impl Columns {
         Ok(Self {
             subject: column(table, SUBJECT)?,
             image: required(IMAGE, "image")?,
+            further_images: further_images(table)?,
             label: required(LABEL, "label")?,
             side: column(table, SIDE)?,
             split: column(table, SPLIT)?,
@@ -72,8 +75,9 @@ impl Columns {
     }
 
     fn findings(&self, table: &Table) -> impl Iterator<Item = Finding> {
-        let Self { subject, image, label, side, split, mask, site } = *self;
-        let used = [subject, Some(image), Some(label), side, split, mask, site];
+        let Self { subject, image, label, side, split, mask, site, .. } = *self;
+        let mut used = vec![subject, Some(image), Some(label), side, split, mask, site];
+        used.extend(self.further_images.iter().copied().map(Some));
         let unused = (0..table.header.len()).filter(|&column| !used.contains(&Some(column)));
         let unused = listed(unused.map(|column| &table.header[column]).filter(|n| !n.is_empty()));
         let unused =
@@ -102,6 +106,11 @@ impl Columns {
             )
         };
         let image = resolve(cell(Some(self.image)).ok_or_else(|| lacks("image"))?, folder);
+        let further = |(number, &column): (usize, &usize)| {
+            let path = cell(Some(column)).ok_or_else(|| lacks(&format!("image_{number}")))?;
+            Ok(resolve(path, folder))
+        };
+        let further_images = (2..).zip(&self.further_images).map(further).collect::<Result<_>>()?;
         let subject = match self.subject.map(|column| &row.cells[column]) {
             Some(name) if name.is_empty() => return Err(lacks("subject")),
             Some(name) => name.clone(),
@@ -120,7 +129,8 @@ impl Columns {
         let mask = cell(self.mask).map(|mask| resolve(mask, folder));
         let site = cell(self.site).map(str::to_owned);
         let split = given.unwrap_or(super::Split::Train);
-        Ok(Entry { case: Case { subject, image, label, side, split, mask, site }, given, place })
+        let case = Case { subject, image, further_images, label, side, split, mask, site };
+        Ok(Entry { case, given, place })
     }
 }
 
@@ -134,17 +144,23 @@ fn column(table: &Table, names: &str) -> Result<Option<usize>> {
     }
 }
 
-fn refuse_further_contrasts(table: &Table) -> Result<()> {
-    for (column, name) in table.header.iter().enumerate() {
-        let number = key(name).strip_prefix("image").and_then(|rest| rest.parse::<u32>().ok());
-        if number > Some(1) && table.rows.iter().any(|row| !is_missing(&row.cells[column])) {
+/// The columns `image_2`, `image_3` and so on that are not empty throughout.
+fn further_images(table: &Table) -> Result<Vec<usize>> {
+    let number = |column: usize| key(&table.header[column]).strip_prefix("image")?.parse().ok();
+    let filled = |column: usize| table.rows.iter().any(|row| !is_missing(&row.cells[column]));
+    let numbered = (0..table.header.len()).filter_map(|column| Some((number(column)?, column)));
+    let mut found: Vec<(usize, usize)> =
+        numbered.filter(|&(number, column)| number > 1 && filled(column)).collect();
+    found.sort_unstable();
+    for (expected, &(number, column)) in (2..).zip(&found) {
+        if number != expected || number > MOST_CONTRASTS {
             return Err(Error::new(
-                format!("The column {name} gives a further contrast, which is not supported yet."),
-                "Remove or rename it to use the image column alone.",
+                format!("The column {} is out of sequence.", table.header[column]),
+                "A scan has up to four contrasts: image, image_2, image_3 and image_4, in turn.",
             ));
         }
     }
-    Ok(())
+    Ok(found.into_iter().map(|(_, column)| column).collect())
 }
 
 fn term<T: Term>(cell: Option<&str>, who: &str) -> Result<Option<T>> {

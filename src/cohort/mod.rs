@@ -12,6 +12,7 @@ pub use folders::table_in;
 pub use listing::lists_scans;
 use serde::Serialize;
 pub use terms::{Label, Side, Split};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Error, Finding, Result};
 
@@ -20,6 +21,8 @@ use crate::{Error, Finding, Result};
 pub struct Case {
     pub subject: String,
     pub image: PathBuf,
+    /// Further contrasts of the same visit. Every case of a cohort has as many.
+    pub further_images: Vec<PathBuf>,
     pub label: Label,
     /// The patient's side that the lesion is on. Healthy scans have none.
     pub side: Option<Side>,
@@ -29,6 +32,11 @@ pub struct Case {
 }
 
 impl Case {
+    /// The image and then its further contrasts.
+    pub fn images(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.image].into_iter().chain(&self.further_images)
+    }
+
     /// Whether one hemisphere of a patient is clear, and so serves as healthy tissue.
     pub fn is_one_sided(&self) -> bool {
         matches!(self.side, Some(Side::Left | Side::Right))
@@ -106,7 +114,7 @@ impl Cohort {
 
 /// Names that differ only in letter case are one person, which errs on the side of no leakage.
 fn person(case: &Case) -> String {
-    case.subject.to_lowercase()
+    case.subject.nfc().flat_map(char::to_lowercase).collect()
 }
 
 /// The subject of a scan that is known only by its file: `sub-01` in a BIDS name, else the name.
