@@ -26,3 +26,6 @@ pub use network::{Network, Node, log_likelihoods};
 pub use prepare::{Coding, Preparation};
 pub use search::search;
 pub use settings::{Method, Settings};
+
+/// A corrected p-value below this counts as a finding.
+pub const SIGNIFICANCE: f64 = 0.05;

@@ -105,7 +105,7 @@ fn check_size(path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn read_text(path: &Path) -> Result<String> {
+pub(crate) fn read_text(path: &Path) -> Result<String> {
     check_size(path)?;
     let bytes = fs::read(path).map_err(|error| Error::reading(path, &error))?;
     match encoding_rs::UTF_8.decode(&bytes) {

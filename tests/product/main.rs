@@ -1,6 +1,7 @@
 //! The integration tests, in one binary because each binary is slow to link.
 
 mod lesion_properties;
+mod network_figures;
 mod pytorch;
 mod slices;
 mod support;

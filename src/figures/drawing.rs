@@ -1,0 +1,337 @@
+//! A figure as plain shapes in points, with y downwards. The window paints it and `svg` saves it.
+
+use nalgebra::Vector2;
+use skrifa::instance::{LocationRef, Size};
+use skrifa::{FontRef, MetadataProvider};
+
+use super::fonts;
+use super::slices::{ColourMap, Scale};
+
+pub type Point = Vector2<f32>;
+/// Red, green, blue and opacity.
+pub type Colour = [u8; 4];
+
+pub const fn point(x: f32, y: f32) -> Point {
+    Point::new(x, y)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rect {
+    pub min: Point,
+    pub max: Point,
+}
+
+impl Rect {
+    pub fn sized(size: Point) -> Self {
+        Self { min: Point::zeros(), max: size }
+    }
+
+    pub fn centred(centre: Point, size: Point) -> Self {
+        Self { min: centre - size / 2.0, max: centre + size / 2.0 }
+    }
+
+    pub fn around(points: &[Point]) -> Self {
+        let empty = Self { min: Point::repeat(f32::MAX), max: Point::repeat(f32::MIN) };
+        points.iter().fold(empty, |rect, at| Self { min: rect.min.inf(at), max: rect.max.sup(at) })
+    }
+
+    pub fn size(self) -> Point {
+        self.max - self.min
+    }
+
+    pub fn centre(self) -> Point {
+        (self.min + self.max) / 2.0
+    }
+
+    /// Smaller by `margin` on every side, down to one point.
+    #[must_use]
+    pub fn inset(self, margin: Point) -> Self {
+        Self::centred(self.centre(), (self.size() - 2.0 * margin).sup(&Point::repeat(1.0)))
+    }
+
+    pub fn contains(self, at: Point) -> bool {
+        self.min <= at && at <= self.max
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.min < other.max && other.min < self.max
+    }
+
+    /// The outline, closed.
+    pub fn border(self) -> Vec<Point> {
+        let Self { min, max } = self;
+        vec![min, point(max.x, min.y), max, point(min.x, max.y), min]
+    }
+}
+
+/// The colours of a figure. Hue is kept for sign and group, in pairs that colour-blind readers
+/// can tell apart.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ink {
+    pub paper: Colour,
+    pub text: Colour,
+    pub weak: Colour,
+}
+
+impl Ink {
+    pub const PRINT: Self =
+        Self { paper: [255; 4], text: [31, 36, 43, 255], weak: [92, 101, 113, 255] };
+
+    pub fn sign(&self, value: f64) -> Colour {
+        self.arm(ColourMap::BlueOrange, value >= 0.0)
+    }
+
+    /// The colour of a group, unlike those of the signs.
+    pub fn group(&self, index: usize) -> Colour {
+        match index % 4 {
+            0 => self.arm(ColourMap::PurpleGreen, true),
+            1 => self.arm(ColourMap::PurpleGreen, false),
+            2 => self.sign(1.0),
+            _ => self.weak,
+        }
+    }
+
+    /// An opaque colour, `strength` of the way from the paper to `colour`.
+    pub fn tint(&self, colour: Colour, strength: f32) -> Colour {
+        std::array::from_fn(|at| {
+            let paper = f32::from(self.paper[at]);
+            (paper + (f32::from(colour[at]) - paper) * strength).round() as u8
+        })
+    }
+
+    /// The maps grow lighter towards their ends, which suits dark paper.
+    fn arm(&self, map: ColourMap, positive: bool) -> Colour {
+        let reach = if self.paper[1] < 128 { 0.31 } else { 0.09 };
+        let fraction = if positive { 0.5 + reach } else { 0.5 - reach };
+        with_opacity(Scale::centred(map, 1.0).colour(fraction), 1.0)
+    }
+}
+
+pub fn with_opacity([red, green, blue, _]: Colour, opacity: f32) -> Colour {
+    [red, green, blue, (opacity * 255.0) as u8]
+}
+
+/// Which part of a text lies at its position, which is always halfway up the letters.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Anchor {
+    Start,
+    Middle,
+    End,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Text {
+    pub text: String,
+    pub at: Point,
+    pub size: f32,
+    pub colour: Colour,
+    pub anchor: Anchor,
+    /// Radians, clockwise about `at`.
+    pub angle: f32,
+    pub strong: bool,
+}
+
+impl Text {
+    pub fn new(text: impl Into<String>, at: Point, size: f32, colour: Colour) -> Self {
+        Self {
+            text: text.into(),
+            at,
+            size,
+            colour,
+            anchor: Anchor::Start,
+            angle: 0.0,
+            strong: false,
+        }
+    }
+
+    #[must_use]
+    pub fn anchored(self, anchor: Anchor) -> Self {
+        Self { anchor, ..self }
+    }
+
+    #[must_use]
+    pub fn turned(self, angle: f32) -> Self {
+        Self { angle, ..self }
+    }
+
+    #[must_use]
+    pub fn strong(self, strong: bool) -> Self {
+        Self { strong, ..self }
+    }
+}
+
+pub fn text_width(text: &str, size: f32) -> f32 {
+    let font = FontRef::new(fonts::REGULAR).expect("the bundled font is valid");
+    let (glyphs, metrics) =
+        (font.charmap(), font.glyph_metrics(Size::new(size), LocationRef::default()));
+    let advance = |letter| glyphs.map(letter).and_then(|glyph| metrics.advance_width(glyph));
+    text.chars().map(|letter| advance(letter).unwrap_or(size)).sum()
+}
+
+/// Drops the middle of a text that is too wide, since similar names differ at their ends.
+pub fn shortened(text: &str, size: f32, width: f32) -> String {
+    let full = text_width(text, size);
+    if full <= width {
+        return text.to_owned();
+    }
+    let letters: Vec<char> = text.chars().collect();
+    let kept = (letters.len() as f32 * (width - size) / full / 2.0) as usize;
+    letters[..kept].iter().chain(&['…']).chain(&letters[letters.len() - kept..]).collect()
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    Line {
+        points: Vec<Point>,
+        width: f32,
+        colour: Colour,
+        dashed: bool,
+    },
+    /// Filled. Every corner is in sight of the corners' mean, so that a fan of triangles covers it.
+    Polygon {
+        points: Vec<Point>,
+        colour: Colour,
+    },
+    Disc {
+        centre: Point,
+        radius: f32,
+        fill: Colour,
+        rim: Colour,
+    },
+    Block {
+        rect: Rect,
+        colour: Colour,
+    },
+    Text(Text),
+}
+
+pub const RIM_WIDTH: f32 = 1.2;
+
+/// The lengths of a dashed line's strokes and gaps.
+pub fn dashes(width: f32) -> [f32; 2] {
+    [3.0 + 1.6 * width, 2.0 + 0.7 * width]
+}
+
+/// What a part of a figure stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Item {
+    Region(usize),
+    /// From one region to another.
+    Edge(usize, usize),
+    Subject(usize),
+}
+
+/// Where the pointer finds an item: within `reach` of a point or a line.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub item: Item,
+    pub points: Vec<Point>,
+    pub reach: f32,
+}
+
+impl Target {
+    fn distance(&self, at: Point) -> f32 {
+        let to_segment = |ends: &[Point]| {
+            let along = ends[1] - ends[0];
+            let share = (at - ends[0]).dot(&along) / along.norm_squared().max(1e-6);
+            (ends[0] + along * share.clamp(0.0, 1.0) - at).norm()
+        };
+        self.points.windows(2).map(to_segment).fold((self.points[0] - at).norm(), f32::min)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Drawing {
+    pub size: Point,
+    pub shapes: Vec<Shape>,
+    pub targets: Vec<Target>,
+}
+
+impl Drawing {
+    pub fn new(size: Point) -> Self {
+        Self { size, ..Self::default() }
+    }
+
+    pub fn line(&mut self, points: Vec<Point>, width: f32, colour: Colour) {
+        self.shapes.push(Shape::Line { points, width, colour, dashed: false });
+    }
+
+    pub fn dashed_line(&mut self, points: Vec<Point>, width: f32, colour: Colour) {
+        self.shapes.push(Shape::Line { points, width, colour, dashed: true });
+    }
+
+    pub fn disc(&mut self, centre: Point, radius: f32, fill: Colour, rim: Colour) {
+        self.shapes.push(Shape::Disc { centre, radius, fill, rim });
+    }
+
+    pub fn block(&mut self, rect: Rect, colour: Colour) {
+        self.shapes.push(Shape::Block { rect, colour });
+    }
+
+    pub fn text(&mut self, text: Text) {
+        self.shapes.push(Shape::Text(text));
+    }
+
+    pub fn target(&mut self, item: Item, points: Vec<Point>, reach: f32) {
+        self.targets.push(Target { item, points, reach });
+    }
+
+    /// The nearest target in reach. Points win over the lines that end in them.
+    pub fn target_at(&self, at: Point) -> Option<&Target> {
+        let rank = |target: &Target| (target.points.len() > 1, target.distance(at).to_bits());
+        let in_reach = self.targets.iter().filter(|target| target.distance(at) <= target.reach);
+        in_reach.min_by_key(|target| rank(target))
+    }
+
+    /// Adds the shapes of another drawing with its corner at `corner`, growing to hold it.
+    pub fn place(&mut self, other: Self, corner: Point) {
+        self.size = self.size.sup(&(corner + other.size));
+        for mut shape in other.shapes {
+            let points: Vec<&mut Point> = match &mut shape {
+                Shape::Line { points, .. } | Shape::Polygon { points, .. } => {
+                    points.iter_mut().collect()
+                }
+                Shape::Disc { centre: at, .. } | Shape::Text(Text { at, .. }) => vec![at],
+                Shape::Block { rect, .. } => vec![&mut rect.min, &mut rect.max],
+            };
+            points.into_iter().for_each(|at| *at += corner);
+            self.shapes.push(shape);
+        }
+    }
+
+    /// A text broken into lines of at most `width`.
+    pub fn paragraph(text: &str, size: f32, colour: Colour, strong: bool, width: f32) -> Self {
+        let measured = if strong { size * 1.05 } else { size };
+        let mut lines: Vec<String> = Vec::new();
+        for word in text.split_whitespace() {
+            match lines.last_mut() {
+                Some(line) if text_width(&format!("{line} {word}"), measured) <= width => {
+                    *line = format!("{line} {word}");
+                }
+                _ => lines.push(shortened(word, measured, width)),
+            }
+        }
+        let spacing = size * 1.4;
+        let mut drawing = Self::new(point(width, spacing * lines.len() as f32));
+        for (row, line) in lines.into_iter().enumerate() {
+            let at = point(0.0, spacing * (row as f32 + 0.5));
+            drawing.text(Text::new(line, at, size, colour).strong(strong));
+        }
+        drawing
+    }
+
+    /// A figure for export: a title, the parts one under another, and a caption.
+    pub fn page(title: &str, parts: Vec<Self>, caption: &str) -> Self {
+        const MARGIN: f32 = 24.0;
+        const GAP: f32 = 10.0;
+        let width = parts.iter().map(|part| part.size.x).fold(0.0, f32::max);
+        let title = Self::paragraph(title, 17.0, Ink::PRINT.text, true, width);
+        let caption = Self::paragraph(caption, 12.0, Ink::PRINT.weak, false, width);
+        let mut page = Self::new(point(0.0, MARGIN - GAP));
+        for part in [title].into_iter().chain(parts).chain([caption]) {
+            page.place(part, point(MARGIN, page.size.y + GAP));
+        }
+        page.size = page.size.add_scalar(MARGIN).map(f32::ceil);
+        page
+    }
+}
