@@ -8,11 +8,11 @@ use clap::{Args, Subcommand, ValueEnum};
 use serde_json::{Value, json};
 
 use super::terminal::{print, watch};
-use crate::jobs::Reporter;
 use crate::jobs::network::{
     self, CompareOptions, Comparison, FitOptions, Fitted, Method, NetworkModel, SIGNIFICANCE,
     Settings, Source, Splits,
 };
+use crate::jobs::{Reporter, network_export};
 use crate::table::regions::{Choices, RegionTable};
 use crate::{Finding, Result, check_distinct, check_writable};
 
@@ -79,6 +79,12 @@ pub struct Fit {
     /// Permutations behind the p-values
     #[arg(long, value_name = "N", default_value_t = FitOptions::default().permutations)]
     permutations: usize,
+    /// Positions for the figures: a table of name, x, y and z in MNI millimetres, or a .node file
+    #[arg(long, value_name = "FILE")]
+    coordinates: Option<PathBuf>,
+    /// Write only the tables and the model, without figures and graph files
+    #[arg(long, conflicts_with = "coordinates")]
+    no_figures: bool,
 }
 
 #[derive(Args)]
@@ -175,7 +181,8 @@ impl Command {
 
 fn run_fit(arguments: &Fit) -> Result<()> {
     let Fit { study, out, .. } = arguments;
-    Fitted::check_folder(out, &study.tables)?;
+    let inputs: Vec<PathBuf> = study.tables.iter().chain(&arguments.coordinates).cloned().collect();
+    Fitted::check_folder(out, &inputs)?;
     let options = FitOptions {
         method: arguments.method,
         settings: study.settings(),
@@ -183,10 +190,25 @@ fn run_fit(arguments: &Fit) -> Result<()> {
         bootstraps: arguments.bootstraps,
         permutations: arguments.permutations,
     };
-    let fitted = study.run(move |table, reporter| network::fit(table, &options, reporter))?;
+    let coordinates = arguments.coordinates.clone();
+    let (fitted, atlas) = study.run(move |table, reporter| {
+        network_export::fit_and_place(table, &options, coordinates.as_deref(), reporter)
+    })?;
     let analysis = &fitted.analysis;
     report(&analysis.findings);
-    let files = fitted.save(out, &study.tables)?;
+    let mut files = fitted.save(out, &inputs)?;
+    if !arguments.no_figures {
+        report(&[atlas.summary()]);
+        let provenance = network_export::provenance(analysis);
+        files.extend(network_export::write(
+            analysis,
+            &atlas,
+            &provenance,
+            out,
+            &inputs,
+            &Reporter::default(),
+        )?);
+    }
     let groups = analysis.groups.iter().map(
         |group| json!({"name": group.name, "subjects": group.subjects, "edges": group.edges.len()}),
     );

@@ -10,6 +10,7 @@ pub mod explain;
 pub mod info;
 mod job;
 pub mod network;
+pub mod network_export;
 pub mod train;
 
 pub use command::CommandLine;

@@ -6,11 +6,9 @@ use nalgebra::DMatrix;
 use super::{FitOptions, Predictions, Sample};
 use crate::Finding;
 use crate::sgbn::Moments;
+use crate::sgbn::SIGNIFICANCE;
 use crate::sgbn::inference::partial_values;
 use crate::table::listed;
-
-/// A corrected p-value below this counts as a finding.
-pub const SIGNIFICANCE: f64 = 0.05;
 
 #[derive(Clone, Debug)]
 pub struct Analysis {

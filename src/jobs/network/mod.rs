@@ -16,8 +16,7 @@ mod splits;
 mod stability;
 
 pub use analysis::{
-    Analysis, Difference, Edge, GroupNetwork, LearnedChange, RegionalDifference, SIGNIFICANCE,
-    Scatter,
+    Analysis, Difference, Edge, GroupNetwork, LearnedChange, RegionalDifference, Scatter,
 };
 pub use checks::default_reference;
 pub use compare::compare;
@@ -25,9 +24,9 @@ pub use comparison::{Comparison, MethodScores, PairedTest};
 pub use fit::{Fitted, fit};
 pub use model::NetworkModel;
 pub use options::{CompareOptions, FitOptions, Source, Splits};
-pub use predict::predict;
+pub use predict::{predict, predict_command};
 pub use prediction::{EdgeEvidence, Prediction, Predictions, RegionEvidence};
 pub use sample::{Balance, Sample};
 
 pub use crate::sgbn::scores::Score;
-pub use crate::sgbn::{Method, Settings};
+pub use crate::sgbn::{Method, SIGNIFICANCE, Settings};

@@ -79,13 +79,16 @@ impl Default for FitOptions {
 
 impl FitOptions {
     /// The same job as a shell command.
-    pub fn command(&self, source: &Source, out: &Path) -> String {
+    pub fn command(&self, source: &Source, coordinates: Option<&Path>, out: &Path) -> String {
         let usual = Self::default();
-        source
+        let line = source
             .command("network fit", self.reference.as_ref(), &self.settings)
             .changed("method", self.method.key(), usual.method.key())
             .changed("bootstraps", self.bootstraps, usual.bootstraps)
-            .changed("permutations", self.permutations, usual.permutations)
+            .changed("permutations", self.permutations, usual.permutations);
+        coordinates
+            .into_iter()
+            .fold(line, |line, file| line.option("coordinates", file.display()))
             .option("out", out.display())
             .to_string()
     }

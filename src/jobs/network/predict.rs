@@ -1,8 +1,9 @@
 //! Classifying new subjects with a saved model.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{NetworkModel, Predictions, checks};
+use crate::jobs::CommandLine;
 use crate::sgbn::Coding;
 use crate::table::listed;
 use crate::table::regions::{RegionTable, Role, Sheet};
@@ -111,4 +112,11 @@ fn far_out(table: &RegionTable, model: &NetworkModel) -> Option<Finding> {
         "These subjects lie far outside the training data, so their predictions are unreliable; check the units: {subjects}."
     );
     (!subjects.is_empty()).then(|| Finding::warning(text))
+}
+
+/// Classifying with a saved model, as a shell command.
+pub fn predict_command(tables: &[PathBuf], model: &Path, out: &Path) -> String {
+    let line =
+        tables.iter().fold(CommandLine::new("network predict"), |line, table| line.path(table));
+    line.option("model", model.display()).option("out", out.display()).to_string()
 }
