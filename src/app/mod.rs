@@ -2,6 +2,7 @@
 
 mod help;
 mod launch;
+mod networks;
 pub mod paths;
 mod preferences;
 mod routing;
@@ -23,6 +24,7 @@ use tempfile::TempDir;
 
 use self::help::Help;
 pub use self::launch::launch;
+use self::networks::Networks;
 use self::preferences::Preferences;
 use self::routing::Sorted;
 use self::scans::{Case, Scans};
@@ -36,9 +38,11 @@ use crate::jobs::demo::{self, Demo};
 enum Tab {
     Scans,
     Train,
+    Networks,
 }
 
-const TABS: [(Tab, &str); 2] = [(Tab::Scans, "Scans"), (Tab::Train, "Train")];
+const TABS: [(Tab, &str); 3] =
+    [(Tab::Scans, "Scans"), (Tab::Train, "Train"), (Tab::Networks, "Networks")];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Closing {
@@ -52,6 +56,7 @@ pub struct App {
     tab: Tab,
     scans: Scans,
     train: Train,
+    networks: Networks,
     sorting: Vec<Task<Sorted>>,
     writing_demo: Option<Task<(TempDir, Demo)>>,
     demo: Option<(TempDir, Demo)>,
@@ -72,6 +77,7 @@ impl App {
             tab: Tab::Scans,
             scans: Scans::default(),
             train: Train::default(),
+            networks: Networks::default(),
             sorting: Vec::new(),
             writing_demo: None,
             demo: None,
@@ -106,6 +112,7 @@ impl App {
         let workspace: &mut dyn Workspace = match tab {
             Tab::Scans => &mut self.scans,
             Tab::Train => &mut self.train,
+            Tab::Networks => &mut self.networks,
         };
         (workspace, &mut self.shell)
     }
@@ -151,6 +158,7 @@ impl App {
         self.scans
             .open(vec![Case::new(demo.example_scan.clone(), Some(demo.example_mask.clone()))]);
         self.train.open_demo(&demo.cohort, &mut self.shell);
+        self.networks.open_demo(demo.region_table.clone());
     }
 
     /// Hands each kind of file to its workspace, and turns to the scans if there are any.
@@ -163,6 +171,14 @@ impl App {
         if let Some(cohort) = files.cohort {
             self.train.open(cohort, &mut self.shell);
             self.tab = Tab::Train;
+        }
+        if let Some(model) = files.network_model {
+            self.networks.open_model(&model);
+            self.tab = Tab::Networks;
+        }
+        if !files.region_tables.is_empty() {
+            self.networks.open(files.region_tables, &self.shell);
+            self.tab = Tab::Networks;
         }
         if !files.scans.is_empty() {
             self.scans.open(files.scans.into_iter().map(|path| Case::new(path, None)).collect());

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::jobs::network::NetworkModel;
 use crate::moe::Model;
 use crate::{Error, Result, cohort, table, volume};
 
@@ -11,6 +12,7 @@ pub struct Sorted {
     pub model: Option<PathBuf>,
     pub cohort: Option<PathBuf>,
     pub region_tables: Vec<PathBuf>,
+    pub network_model: Option<PathBuf>,
     pub errors: Vec<Error>,
 }
 
@@ -37,6 +39,9 @@ impl Sorted {
             only(&mut self.cohort, path, "cohort")?;
         } else if table::is_table(path) {
             self.region_tables.push(path.to_owned());
+        } else if path.extension().is_some_and(|name| name == "json") {
+            NetworkModel::open(path)?;
+            only(&mut self.network_model, path, "network model")?;
         } else if path.extension().is_some_and(|name| name == "model") || Model::open(path).is_ok()
         {
             only(&mut self.model, path, "model")?;
@@ -57,6 +62,13 @@ impl Sorted {
             .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
         let mut scans: Vec<_> =
             visible.map(|entry| entry.path()).filter(|path| volume::is_scan(path)).collect();
+        if scans.is_empty()
+            && cohort::table_in(folder).is_none()
+            && table::regions::holds_stats(folder)
+        {
+            self.region_tables.push(folder.to_owned());
+            return Ok(());
+        }
         if scans.is_empty() || cohort::table_in(folder).is_some() {
             return only(&mut self.cohort, folder, "cohort");
         }

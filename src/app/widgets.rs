@@ -1,8 +1,8 @@
 //! The parts from which every workspace is built.
 
 use eframe::egui::{
-    Align, Button, Color32, Frame, Id, Label, Layout, Margin, Modal, Panel, Response, RichText,
-    ScrollArea, Stroke, Ui, vec2,
+    Align, Button, Color32, DragValue, Frame, Id, Label, Layout, Margin, Modal, Panel, Response,
+    RichText, ScrollArea, Stroke, Ui, vec2,
 };
 
 use super::shell::Shell;
@@ -115,6 +115,15 @@ pub fn convention(ui: &mut Ui, convention: &mut Convention) {
     ui.scope(|ui| segmented(ui, convention, options)).response.on_hover_text(
         "Radiological puts the patient's left on the right of the screen; neurological, on the left.",
     );
+}
+
+/// A row of a grid: a name, and a number to drag or type.
+pub fn number(ui: &mut Ui, name: &str, value: DragValue, tip: &str) {
+    let label = ui.label(name).on_hover_text(tip);
+    ui.add_sized([76.0, 24.0], value.update_while_editing(false))
+        .labelled_by(label.id)
+        .on_hover_text(tip);
+    ui.end_row();
 }
 
 pub fn card<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {

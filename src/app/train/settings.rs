@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use eframe::egui::{DragValue, Grid, Ui};
 
 use crate::app::paths::{PathField, Pick};
-use crate::app::widgets;
+use crate::app::widgets::{self, number};
 use crate::jobs::train::Request;
 use crate::kernels::DeviceChoice;
 use crate::moe::{Optimiser, Preset, Recipe};
@@ -127,14 +127,6 @@ impl Settings {
             self.recipe = self.usual_recipe();
         }
     }
-}
-
-fn number(ui: &mut Ui, name: &str, value: DragValue, tip: &str) {
-    let label = ui.label(name).on_hover_text(tip);
-    ui.add_sized([76.0, 24.0], value.update_while_editing(false))
-        .labelled_by(label.id)
-        .on_hover_text(tip);
-    ui.end_row();
 }
 
 fn choice<T: Copy + PartialEq + Display>(ui: &mut Ui, value: &mut T, all: &[T]) -> bool {

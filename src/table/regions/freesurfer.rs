@@ -31,6 +31,12 @@ pub fn is_source(path: &Path) -> bool {
     path.is_dir() || has_extension(path, &["stats"])
 }
 
+/// Whether FreeSurfer's statistics lie in a folder or below it.
+pub fn holds_stats(folder: &Path) -> bool {
+    files_below(folder, DEEPEST)
+        .is_ok_and(|files| files.iter().any(|file| has_extension(file, &["stats"])))
+}
+
 /// One row for each subject, from files and from folders of them.
 pub fn table(sources: &[&PathBuf]) -> Result<Table> {
     let mut files = Vec::new();

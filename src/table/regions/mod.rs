@@ -11,7 +11,9 @@ mod propose;
 mod redundant;
 mod sheet;
 
+pub use classify::MOST_GROUPS;
 pub use column::Column;
+pub use freesurfer::holds_stats;
 pub use join::Unmatched;
 use nalgebra::DMatrix;
 pub use propose::Proposal;

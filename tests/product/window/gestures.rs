@@ -33,7 +33,7 @@ fn drag(window: &mut Window, with: PointerButton, modifiers: Modifiers, from: Po
     window.run_steps(3);
 }
 
-fn wheel(window: &mut Window, at: Pos2, notches: f32, modifiers: Modifiers) {
+pub fn wheel(window: &mut Window, at: Pos2, notches: f32, modifiers: Modifiers) {
     let (unit, phase, source) = (MouseWheelUnit::Line, TouchPhase::Move, MouseWheelSource::Unknown);
     window.hover_at(at);
     window.event(Event::MouseWheel { unit, delta: vec2(0.0, notches), phase, source, modifiers });

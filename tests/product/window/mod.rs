@@ -2,6 +2,7 @@
 
 mod files;
 mod gestures;
+mod networks;
 mod orientation;
 mod screen;
 pub mod support;

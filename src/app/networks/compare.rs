@@ -1,0 +1,259 @@
+//! The page that compares the methods' accuracy.
+
+use std::sync::Arc;
+
+use eframe::egui::{DragValue, Grid, Panel, Sense, Ui};
+
+use super::canvas;
+use super::columns::plural;
+use super::export::Offer;
+use super::files::{self, TABLES};
+use super::setup::Setup;
+use super::sortable::{Row, Sortable, Value, column};
+use super::summary::{headed_card, page};
+use crate::app::paths::{PathField, Pick};
+use crate::app::shell::{Shell, Task};
+use crate::app::widgets;
+use crate::figures::drawing::point;
+use crate::jobs::network::{
+    self, CompareOptions, Comparison, Method, MethodScores, PairedTest, Source, Splits,
+};
+use crate::jobs::network_export::Measure;
+use crate::table::regions::RegionTable;
+
+pub struct Compare {
+    methods: [bool; Method::ALL.len()],
+    splits: usize,
+    splits_file: PathField,
+    task: Option<Task<(Comparison, String)>>,
+    /// With the names of the tables that it is of.
+    comparison: Option<(Arc<Comparison>, String)>,
+    measure: Measure,
+    scores: Sortable,
+    tests: Sortable,
+}
+
+impl Default for Compare {
+    fn default() -> Self {
+        Self {
+            methods: [true; _],
+            splits: Splits::USUAL_COUNT,
+            splits_file: PathField::new("File of splits", "Optional", Pick::File(TABLES)),
+            task: None,
+            comparison: None,
+            measure: Measure::default(),
+            scores: Sortable::default(),
+            tests: Sortable::default(),
+        }
+    }
+}
+
+impl Compare {
+    pub fn poll(&mut self, shell: &mut Shell) {
+        if let Some((comparison, tables)) = shell.collect(&mut self.task) {
+            self.comparison = Some((Arc::new(comparison), tables));
+        }
+    }
+
+    pub fn inputs(&self) -> Vec<std::path::PathBuf> {
+        self.splits_file.path().into_iter().collect()
+    }
+
+    pub fn offers(&self) -> Vec<Offer> {
+        let Some((comparison, _)) = &self.comparison else { return Vec::new() };
+        let (drawn, saved, measure) = (comparison.clone(), comparison.clone(), self.measure);
+        let table =
+            Offer::new("Each method's scores on each split (CSV)", "comparison.csv", move |path| {
+                saved.save(path)
+            });
+        Offer::figure("This plot", "comparison", move || measure.figure(&drawn))
+            .into_iter()
+            .chain([table])
+            .collect()
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, setup: &Setup, shell: &mut Shell) {
+        widgets::column(ui, Panel::left("settings"), 320.0, |ui| {
+            widgets::footer(ui, |ui| self.actions(ui, setup, shell));
+            widgets::scrolling(ui, |ui| self.form(ui));
+        });
+        match self.comparison.clone() {
+            Some((comparison, tables)) => page(ui, |ui| self.results(ui, &comparison, &tables)),
+            None => {
+                let advice = "Press Compare. Each method learns from two thirds of the subjects and \
+                              classifies the rest, over many splits. The columns' roles and the expert \
+                              settings are those of the Table page.";
+                widgets::empty_state(
+                    ui,
+                    "How well do the methods tell the groups apart?",
+                    advice,
+                    |_| (),
+                );
+            }
+        }
+    }
+
+    fn form(&mut self, ui: &mut Ui) {
+        widgets::section(ui, "Methods");
+        for (method, chosen) in Method::ALL.iter().zip(&mut self.methods) {
+            ui.checkbox(chosen, method.to_string());
+        }
+        widgets::hint(ui, "The linear discriminant uses no network. It is the yardstick.");
+        widgets::section(ui, "Splits");
+        ui.add_enabled_ui(self.splits_file.path().is_none(), |ui| {
+            Grid::new("splits").show(ui, |ui| {
+                let tip = "Each keeps the groups' proportions, and keeps a family's rows together.";
+                widgets::number(
+                    ui,
+                    "Random splits",
+                    DragValue::new(&mut self.splits).range(2..=1000).speed(0.2),
+                    tip,
+                );
+            });
+        });
+        self.splits_file.show(ui);
+        widgets::hint(
+            ui,
+            "Or your own: subject ids, and a column of train and test for each split.",
+        );
+    }
+
+    /// The job that Compare would start, or why it cannot.
+    fn request(
+        &self,
+        setup: &Setup,
+    ) -> Result<(Source, CompareOptions, Arc<RegionTable>), &'static str> {
+        let (plan, table) = setup.plan()?;
+        let methods: Vec<Method> = Method::ALL
+            .into_iter()
+            .zip(self.methods)
+            .filter_map(|(method, chosen)| chosen.then_some(method))
+            .collect();
+        if table.groups.is_none() {
+            return Err("Pick a group column on the Table page.");
+        }
+        if methods.is_empty() {
+            return Err("Tick at least one method.");
+        }
+        let splits = self.splits_file.path().map_or(Splits::Random(self.splits), Splits::File);
+        Ok((
+            plan.source,
+            CompareOptions {
+                methods,
+                settings: plan.options.settings,
+                reference: plan.options.reference,
+                splits,
+            },
+            table,
+        ))
+    }
+
+    fn actions(&mut self, ui: &mut Ui, setup: &Setup, shell: &mut Shell) {
+        let request = self.request(setup);
+        let text = if self.task.is_some() { "Comparing…" } else { "Compare" };
+        if widgets::primary_button(ui, request.is_ok() && self.task.is_none(), text).clicked()
+            && let Ok((source, options, table)) = request.clone()
+        {
+            let work = move |reporter: &_| {
+                Ok((network::compare(&table, &options, reporter)?, files::names(&source.tables)))
+            };
+            self.task = Some(shell.start("Comparing methods", work));
+        }
+        ui.horizontal(|ui| match request {
+            Ok((source, options, _)) => {
+                widgets::copy_command(ui, shell, || options.command(&source))
+            }
+            Err(reason) => drop(widgets::hint(ui, reason)),
+        });
+    }
+
+    fn results(&mut self, ui: &mut Ui, comparison: &Comparison, tables: &str) {
+        let splits = comparison.methods.first().map_or(0, |scores| scores.splits.len());
+        let groups: Vec<String> =
+            comparison.sample.groups.iter().map(|(name, size)| format!("{size} {name}")).collect();
+        widgets::title(ui, format!("Accuracy over {}", plural(splits, "split")));
+        ui.weak(format!("{tables}: {}", groups.join(", ")));
+        widgets::card(ui, |ui| {
+            widgets::segmented(
+                ui,
+                &mut self.measure,
+                Measure::ALL.map(|measure| (measure, measure.name())),
+            );
+            let size = point(ui.available_width(), 66.0 + 40.0 * comparison.methods.len() as f32);
+            canvas::show(
+                ui,
+                "Plot of the scores",
+                &self.measure.draw(comparison, &canvas::ink(ui), size),
+                Sense::hover(),
+            );
+            self.scores(ui, &comparison.methods);
+        });
+        if !comparison.tests.is_empty() {
+            let note = "Paired t-tests on balanced accuracy. Report the corrected one: the splits overlap, so the plain test overstates significance.";
+            headed_card(ui, "Tests between methods", note, |ui| self.tests(ui, &comparison.tests));
+        }
+        widgets::findings(ui, &comparison.findings);
+    }
+
+    fn scores(&mut self, ui: &mut Ui, methods: &[MethodScores]) {
+        let columns = [
+            column("Method", 0.0, ""),
+            column(
+                "Balanced accuracy %",
+                140.0,
+                "The mean of each group's share of right decisions.",
+            ),
+            column("SD", 56.0, "Of balanced accuracy, over the splits."),
+            column("Accuracy %", 96.0, ""),
+            column("AUC", 70.0, "The area under the ROC curve."),
+            column("p against chance", 126.0, "A one-sided corrected t-test of balanced accuracy."),
+        ];
+        let row = |of: &MethodScores| {
+            let percent = |share: f64| Value::Number(100.0 * share, 1);
+            let spread = of.balanced_accuracy_sd.map_or(Value::Percent(None), percent);
+            let name = of.method.to_string();
+            let values = vec![
+                Value::Text(name.clone()),
+                percent(of.mean.balanced_accuracy),
+                spread,
+                percent(of.mean.accuracy),
+                Value::Number(of.mean.auc, 3),
+                Value::P(of.p_chance),
+            ];
+            Row { name: format!("Scores of {name}"), values }
+        };
+        self.scores.show(
+            ui,
+            &columns,
+            &methods.iter().map(row).collect::<Vec<_>>(),
+            None,
+            f32::INFINITY,
+        );
+    }
+
+    fn tests(&mut self, ui: &mut Ui, tests: &[PairedTest]) {
+        let columns = [
+            column("Methods", 0.0, ""),
+            column("Difference, points", 140.0, "The first minus the second."),
+            column("Corrected p", 110.0, "Nadeau and Bengio's resampled t-test."),
+            column("Plain p", 90.0, "As in the published comparison."),
+        ];
+        let row = |test: &PairedTest| {
+            let name = format!("{} − {}", test.first, test.second);
+            let values = vec![
+                Value::Text(name.clone()),
+                Value::Number(100.0 * test.difference, 1),
+                Value::P(Some(test.p_corrected)),
+                Value::P(Some(test.p_plain)),
+            ];
+            Row { name, values }
+        };
+        self.tests.show(
+            ui,
+            &columns,
+            &tests.iter().map(row).collect::<Vec<_>>(),
+            None,
+            f32::INFINITY,
+        );
+    }
+}

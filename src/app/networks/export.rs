@@ -1,0 +1,228 @@
+//! The dialog through which every page saves its results.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use eframe::egui::Ui;
+
+use super::Learned;
+use crate::Result;
+use crate::app::paths::{self, PathField, Pick};
+use crate::app::shell::{Shell, Task};
+use crate::app::widgets;
+use crate::figures::drawing::Drawing;
+use crate::figures::svg::save_figure;
+use crate::jobs::{Reporter, network_export};
+
+type Write = Box<dyn FnOnce(&Path, &[PathBuf], &Reporter) -> Result<()> + Send>;
+
+/// Something that can be saved.
+pub struct Offer {
+    name: String,
+    /// The suggested name; one without an extension is a folder's.
+    file: String,
+    /// If there are any, a file is written for each, whichever of them the path ends in.
+    extensions: &'static [&'static str],
+    /// Takes the place to write to, and the inputs that must not be overwritten.
+    write: Write,
+}
+
+impl Offer {
+    pub fn new(
+        name: impl Into<String>,
+        file: impl Into<String>,
+        write: impl FnOnce(&Path) -> Result<()> + Send + 'static,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            file: file.into(),
+            extensions: &[],
+            write: Box::new(|path, _, _| write(path)),
+        }
+    }
+
+    pub fn with_extensions(self, extensions: &'static [&'static str]) -> Self {
+        Self { extensions, ..self }
+    }
+
+    /// As SVG and as PNG.
+    pub fn figure(
+        name: &str,
+        stem: &str,
+        draw: impl FnOnce() -> Drawing + Clone + Send + 'static,
+    ) -> [Self; 2] {
+        ["svg", "png"].map(|kind| {
+            let draw = draw.clone();
+            Self::new(
+                format!("{name} ({})", kind.to_uppercase()),
+                format!("{stem}.{kind}"),
+                move |path| save_figure(&draw(), path),
+            )
+        })
+    }
+
+    fn paths(&self, path: &Path) -> Vec<PathBuf> {
+        std::iter::once(path.to_owned())
+            .chain(self.extensions.iter().map(|kind| path.with_extension(kind)))
+            .collect()
+    }
+}
+
+/// What belongs to the whole analysis.
+pub fn whole(learned: &Arc<Learned>) -> Vec<Offer> {
+    let (all, described, classified) = (learned.clone(), learned.clone(), learned.clone());
+    let everything = Offer {
+        name: "Everything: tables, figures, graph files and model (a folder)".into(),
+        file: "networks".into(),
+        extensions: &[],
+        write: Box::new(move |folder, inputs, reporter| {
+            all.fitted.save(folder, inputs)?;
+            network_export::write(
+                &all.fitted.analysis,
+                &all.atlas,
+                &all.provenance,
+                folder,
+                inputs,
+                reporter,
+            )
+            .map(drop)
+        }),
+    };
+    let sample = Offer::new("The sample's description (CSV)", "sample.csv", move |path| {
+        described.fitted.analysis.sample.save(path)
+    });
+    let predictions = learned.fitted.analysis.predictions.is_some().then(|| {
+        Offer::new("Each subject's prediction (CSV)", "predictions.csv", move |path| {
+            classified
+                .fitted
+                .analysis
+                .predictions
+                .iter()
+                .try_for_each(|predictions| predictions.save(path))
+        })
+    });
+    let model = learned.fitted.model.is_some().then(|| {
+        let learned = learned.clone();
+        Offer::new("The network model, to classify new subjects", "model.json", move |path| {
+            learned.fitted.model.iter().try_for_each(|model| model.save(path))
+        })
+    });
+    [everything, sample].into_iter().chain(predictions).chain(model).collect()
+}
+
+#[derive(Default)]
+pub struct Export {
+    dialog: Option<Dialog>,
+    /// Where the last export went.
+    folder: Option<PathBuf>,
+    task: Option<Task<PathBuf>>,
+}
+
+struct Dialog {
+    chosen: usize,
+    /// Made anew for each offer.
+    field: Option<PathField>,
+    /// The user is being asked whether to replace what is there.
+    asking: bool,
+}
+
+impl Export {
+    pub fn open(&mut self) {
+        self.dialog = Some(Dialog { chosen: 0, field: None, asking: false });
+    }
+
+    pub fn poll(&mut self, shell: &mut Shell) {
+        if let Some(path) = shell.collect(&mut self.task) {
+            shell.notify(format!("Saved {}", path.display()));
+        }
+    }
+
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        mut offers: Vec<Offer>,
+        inputs: Vec<PathBuf>,
+        shell: &mut Shell,
+    ) {
+        self.dialog.take_if(|dialog| dialog.chosen >= offers.len());
+        let Some(dialog) = &mut self.dialog else { return };
+        let folder = self.folder.get_or_insert_with(paths::output_folder);
+        if !dialog.asking {
+            match widgets::dialog(ui, "Export", |ui| {
+                dialog.choose(ui, &offers, folder, self.task.is_none())
+            }) {
+                None => return,
+                Some(Some(true)) => {}
+                Some(_) => return self.dialog = None,
+            }
+        }
+        let Some(path) = dialog.field.as_ref().and_then(PathField::path) else { return };
+        let offer = offers.swap_remove(dialog.chosen);
+        let paths = offer.paths(&path);
+        if let Err(error) = paths.iter().try_for_each(|path| crate::check_distinct(path, &inputs)) {
+            self.dialog = None;
+            return shell.fail(error);
+        }
+        if let Some(taken) = paths.iter().find(|path| is_taken(path)) {
+            let question = match taken.is_dir() {
+                true => format!(
+                    "{} is not empty. Files of the same names would be replaced.",
+                    taken.display()
+                ),
+                false => format!("{} exists.", taken.display()),
+            };
+            let answer = widgets::confirm(ui, "Replace what is there?", &question, "Replace");
+            dialog.asking = answer.is_none();
+            if answer != Some(true) {
+                return;
+            }
+        }
+        (self.dialog, self.folder) = (None, path.parent().map(Path::to_owned));
+        self.task = Some(shell.start("Exporting", move |reporter| {
+            (offer.write)(&path, &inputs, reporter).map(|()| path)
+        }));
+    }
+}
+
+fn is_taken(path: &Path) -> bool {
+    path.is_file() || path.read_dir().is_ok_and(|mut entries| entries.next().is_some())
+}
+
+impl Dialog {
+    /// True for Save, and false for Cancel.
+    fn choose(
+        &mut self,
+        ui: &mut Ui,
+        offers: &[Offer],
+        folder: &mut PathBuf,
+        idle: bool,
+    ) -> Option<bool> {
+        ui.scope(|ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            for (at, offer) in offers.iter().enumerate() {
+                if ui.radio_value(&mut self.chosen, at, &offer.name).changed()
+                    && let Some(parent) =
+                        self.field.take().and_then(|field| Some(field.path()?.parent()?.to_owned()))
+                {
+                    *folder = parent;
+                }
+            }
+        });
+        widgets::section(ui, "Save as");
+        let field = self.field.get_or_insert_with(|| {
+            let file = Path::new(&offers[self.chosen].file);
+            let pick =
+                if file.extension().is_some() { Pick::Save(("Files", &[])) } else { Pick::Folder };
+            let mut field = PathField::new("Where to save", "A path", pick);
+            field.set(&folder.join(file));
+            field
+        });
+        let entered = !field.show(ui).is_empty() && idle;
+        widgets::dialog_buttons(ui, |ui| {
+            let save = widgets::primary_button(ui, idle && field.path().is_some(), "Save")
+                .clicked()
+                || entered;
+            (ui.button("Cancel").clicked() || save).then_some(save)
+        })
+    }
+}

@@ -1,0 +1,251 @@
+//! The Networks workspace: from a table of regional measures to each group's graph and their differences.
+
+mod canvas;
+mod columns;
+mod compare;
+mod explorer;
+mod export;
+mod files;
+mod roles;
+mod setup;
+mod sortable;
+mod subjects;
+mod summary;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use eframe::egui::{Align, Frame, Label, Layout, Margin, Panel, RichText, Ui};
+
+use self::compare::Compare;
+use self::explorer::Explorer;
+use self::export::{Export, Offer};
+use self::setup::{Plan, Setup};
+use self::subjects::Subjects;
+use self::summary::Summary;
+use super::shell::{Request, Shell, Task, Workspace};
+use super::theme::palette;
+use super::widgets::{self, Tone};
+use crate::figures::network::Atlas;
+use crate::jobs::network::Fitted;
+use crate::jobs::network_export::{self, Graphs};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Page {
+    #[default]
+    Table,
+    Graphs,
+    Summary,
+    Compare,
+    Classify,
+}
+
+const PAGES: [(Page, &str); 5] = [
+    (Page::Table, "Table"),
+    (Page::Graphs, "Graphs"),
+    (Page::Summary, "Summary"),
+    (Page::Compare, "Compare methods"),
+    (Page::Classify, "Classify subjects"),
+];
+
+/// The outcome of Learn.
+struct Learned {
+    plan: Plan,
+    fitted: Fitted,
+    atlas: Atlas,
+    graphs: Graphs,
+    /// For captions.
+    provenance: String,
+}
+
+#[derive(Default)]
+pub struct Networks {
+    page: Page,
+    setup: Setup,
+    learning: Option<Task<Learned>>,
+    learned: Option<(Arc<Learned>, Explorer)>,
+    summary: Summary,
+    compare: Compare,
+    subjects: Subjects,
+    export: Export,
+}
+
+impl Networks {
+    /// Tables join those that are open until something has been learned from them, and replace
+    /// them afterwards. On the Classify page they hold new subjects.
+    pub fn open(&mut self, tables: Vec<PathBuf>, shell: &Shell) {
+        if self.page == Page::Classify {
+            return self.subjects.open(tables);
+        }
+        let open = &self.setup.files.paths;
+        let used =
+            self.learned.as_ref().is_some_and(|(learned, _)| learned.plan.source.tables == *open);
+        if used || open.iter().any(|path| shell.is_from_demo(path)) {
+            self.setup.close();
+        }
+        self.setup.files.add(tables);
+        self.page = Page::Table;
+    }
+
+    pub fn open_model(&mut self, model: &Path) {
+        self.subjects.open_model(model);
+        self.page = Page::Classify;
+    }
+
+    /// Makes the demo's table ready, unless that would push the user's own work aside.
+    pub fn open_demo(&mut self, table: PathBuf) {
+        if self.setup.files.paths.is_empty() {
+            self.setup.files.add(vec![table]);
+        }
+    }
+
+    fn learn(&mut self, shell: &mut Shell) {
+        let Ok((plan, table)) = self.setup.plan() else { return };
+        let synthetic = plan.source.tables.iter().any(|path| shell.is_from_demo(path));
+        self.learning = Some(shell.start("Learning networks", move |reporter| {
+            let (fitted, atlas) = network_export::fit_and_place(
+                &table,
+                &plan.options,
+                plan.coordinates.as_deref(),
+                reporter,
+            )?;
+            let origin = if synthetic { " Synthetic data." } else { "" };
+            let provenance = network_export::provenance(&fitted.analysis) + origin;
+            Ok(Learned { graphs: Graphs::new(&fitted.analysis), plan, fitted, atlas, provenance })
+        }));
+    }
+
+    fn page_bar(&mut self, ui: &mut Ui, shell: &mut Shell) {
+        widgets::segmented(ui, &mut self.page, PAGES);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let offers = self.offers();
+            if ui.add_enabled(!offers.is_empty(), eframe::egui::Button::new("Export…")).clicked()
+            {
+                self.export.open();
+            }
+            let inputs = [
+                self.setup.inputs(),
+                self.compare.inputs(),
+                self.subjects.inputs(),
+                self.learned.iter().flat_map(|(learned, _)| learned.plan.inputs()).collect(),
+            ];
+            self.export.show(ui, offers, inputs.concat(), shell);
+            let shows_results = matches!(self.page, Page::Graphs | Page::Summary);
+            let learned =
+                self.learned.as_ref().map(|(learned, _)| &learned.plan).filter(|_| shows_results);
+            let tables = learned.map_or(&self.setup.files.paths, |plan| &plan.source.tables);
+            if tables.iter().any(|path| shell.is_from_demo(path)) {
+                widgets::badge(ui, Tone::Warning, "Synthetic");
+            }
+            if learned.is_some_and(|plan| self.setup.plan().map_or(true, |(now, _)| now != *plan)) {
+                widgets::badge(ui, Tone::Info, "Earlier settings").on_hover_text(
+                    "The table or the settings have changed. Press Learn again to follow them.",
+                );
+            }
+            ui.add(Label::new(RichText::new(files::names(tables)).weak()).truncate());
+        });
+    }
+
+    /// What the current page can save.
+    fn offers(&self) -> Vec<Offer> {
+        let learned = self.learned.as_ref();
+        match self.page {
+            Page::Compare => self.compare.offers(),
+            Page::Classify => self.subjects.offers(learned.map(|(learned, _)| learned)),
+            Page::Graphs => learned.map_or(Vec::new(), |(learned, explorer)| {
+                explorer.offers(learned).into_iter().chain(export::whole(learned)).collect()
+            }),
+            Page::Table | Page::Summary => {
+                learned.map_or(Vec::new(), |(learned, _)| export::whole(learned))
+            }
+        }
+    }
+
+    fn table_page(&mut self, ui: &mut Ui, shell: &mut Shell) {
+        widgets::column(ui, Panel::left("settings"), 320.0, |ui| {
+            widgets::footer(ui, |ui| self.learn_button(ui, shell));
+            widgets::scrolling(ui, |ui| {
+                widgets::section(ui, "Tables");
+                let added = self.setup.show_files(ui);
+                if !added.is_empty() {
+                    self.open(added, shell);
+                }
+                self.setup.show_settings(ui);
+            });
+        });
+        if !self.setup.files.paths.is_empty() {
+            return columns::show(ui, &mut self.setup);
+        }
+        let advice = "Open a table with a row per subject and a column per region: CSV, TSV, Excel, \
+                      or FreeSurfer's or ENIGMA's output. Several files, such as left, right and \
+                      demographics, are joined on the subject id.";
+        if widgets::empty_state(ui, "Compare brain networks", advice, |ui| {
+            ui.button("Use the demo's table").clicked()
+        }) {
+            shell.request(Request::Demo);
+        }
+    }
+
+    fn learn_button(&mut self, ui: &mut Ui, shell: &mut Shell) {
+        let plan = self.setup.plan();
+        let text = if self.learning.is_some() { "Learning…" } else { "Learn" };
+        if widgets::primary_button(ui, plan.is_ok() && self.learning.is_none(), text).clicked() {
+            self.learn(shell);
+        }
+        ui.horizontal(|ui| match plan {
+            Ok((plan, _)) => widgets::copy_command(ui, shell, || plan.command()),
+            Err(reason) => drop(widgets::hint(ui, reason)),
+        });
+    }
+
+    fn nothing_learned(&mut self, ui: &mut Ui) {
+        if self.learning.is_some() {
+            return widgets::empty_state(
+                ui,
+                "Learning…",
+                "The graphs appear here when they are ready.",
+                |_| (),
+            );
+        }
+        let advice = "Open a table, pick the group and press Learn.";
+        if widgets::empty_state(ui, "No networks yet", advice, |ui| {
+            ui.button("Go to the table").clicked()
+        }) {
+            self.page = Page::Table;
+        }
+    }
+}
+
+impl Workspace for Networks {
+    fn poll(&mut self, shell: &mut Shell) {
+        self.setup.poll(shell);
+        if let Some(learned) = shell.collect(&mut self.learning) {
+            let explorer = Explorer::new(&learned);
+            self.learned = Some((Arc::new(learned), explorer));
+            self.subjects.outdate();
+            if self.page == Page::Table {
+                self.page = Page::Graphs;
+            }
+        }
+        self.compare.poll(shell);
+        self.subjects.poll(self.learned.as_ref().map(|(learned, _)| learned), shell);
+        self.export.poll(shell);
+    }
+
+    fn show(&mut self, ui: &mut Ui, shell: &mut Shell) {
+        let bar = Frame::new().fill(palette(ui).panel).inner_margin(Margin::symmetric(14, 6));
+        Panel::top("pages").exact_size(43.0).resizable(false).frame(bar).show(ui, |ui| {
+            ui.horizontal_centered(|ui| self.page_bar(ui, shell));
+        });
+        ui.push_id(self.page as u8, |ui| match (self.page, &mut self.learned) {
+            (Page::Table, _) => self.table_page(ui, shell),
+            (Page::Graphs, Some((learned, explorer))) => explorer.show(ui, learned, shell),
+            (Page::Summary, Some((learned, _))) => self.summary.show(ui, learned),
+            (Page::Graphs | Page::Summary, None) => self.nothing_learned(ui),
+            (Page::Compare, _) => self.compare.show(ui, &self.setup, shell),
+            (Page::Classify, learned) => {
+                self.subjects.show(ui, learned.as_ref().map(|(learned, _)| &**learned), shell)
+            }
+        });
+    }
+}

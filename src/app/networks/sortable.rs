@@ -1,0 +1,193 @@
+//! A table that sorts by any column, and lays out only the rows in sight.
+
+use std::cmp::Ordering;
+
+use eframe::egui::{
+    Align, Align2, Color32, FontId, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2,
+};
+
+use crate::app::theme::{self, palette};
+use crate::figures::drawing::shortened;
+
+pub const ROW_HEIGHT: f32 = 22.0;
+const TEXT_SIZE: f32 = 12.0;
+const PADDING: f32 = 5.0;
+
+pub struct Column {
+    name: String,
+    /// Zero shares what the other columns leave.
+    width: f32,
+    tip: &'static str,
+}
+
+pub fn column(name: impl Into<String>, width: f32, tip: &'static str) -> Column {
+    Column { name: name.into(), width, tip }
+}
+
+pub enum Value {
+    Text(String),
+    /// With so many decimals. It sorts by size, whatever its sign.
+    Number(f64, usize),
+    Percent(Option<f64>),
+    P(Option<f64>),
+}
+
+impl Value {
+    pub fn text(&self) -> String {
+        match *self {
+            Self::Text(ref text) => text.clone(),
+            Self::Number(value, decimals) => format!("{value:.decimals$}").replace('-', "−"),
+            Self::Percent(Some(share)) => format!("{:.0}%", 100.0 * share),
+            Self::P(Some(p)) if p < 0.001 => "<0.001".into(),
+            Self::P(Some(p)) => format!("{p:.3}"),
+            Self::Percent(None) | Self::P(None) => "–".into(),
+        }
+    }
+
+    /// The order of a first click: names from A, large numbers first, small p first.
+    fn compare(&self, other: &Self) -> Ordering {
+        let rank = |value: &Self| match *value {
+            Self::Number(value, _) | Self::Percent(Some(value)) => -value.abs(),
+            Self::P(Some(p)) => p,
+            _ => f64::INFINITY,
+        };
+        match (self, other) {
+            (Self::Text(a), Self::Text(b)) => {
+                a.trim_start_matches(['→', '–']).cmp(b.trim_start_matches(['→', '–']))
+            }
+            _ => rank(self).total_cmp(&rank(other)),
+        }
+    }
+}
+
+pub struct Row {
+    /// For screen readers and the tooltip.
+    pub name: String,
+    pub values: Vec<Value>,
+}
+
+#[derive(Default)]
+pub struct Sortable {
+    /// A column, and whether its order is reversed. Without one the rows keep their own order.
+    sort: Option<(usize, bool)>,
+    /// The selection that has been scrolled to.
+    followed: Option<usize>,
+}
+
+impl Sortable {
+    /// Gives the row that was clicked.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        columns: &[Column],
+        rows: &[Row],
+        selected: Option<usize>,
+        height: f32,
+    ) -> Option<usize> {
+        let mut order: Vec<usize> = (0..rows.len()).collect();
+        if let Some((by, reversed)) = self.sort.filter(|(by, _)| *by < columns.len()) {
+            order.sort_by(|&a, &b| rows[a].values[by].compare(&rows[b].values[by]));
+            if reversed {
+                order.reverse();
+            }
+        }
+        let mut clicked = None;
+        ui.scope(|ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            self.header(ui, columns, rows.first());
+            let mut list = ScrollArea::vertical()
+                .id_salt(&columns[0].name)
+                .max_height(height - ROW_HEIGHT)
+                .auto_shrink([false, true]);
+            if std::mem::replace(&mut self.followed, selected) != selected
+                && let Some(place) = order.iter().position(|&row| Some(row) == selected)
+            {
+                list = list
+                    .vertical_scroll_offset((place as f32 * ROW_HEIGHT - height / 3.0).max(0.0));
+            }
+            list.show_rows(ui, ROW_HEIGHT, rows.len(), |ui, places| {
+                for &row in &order[places] {
+                    if show_row(ui, columns, &rows[row], selected == Some(row)) {
+                        (clicked, self.followed) = (Some(row), Some(row));
+                    }
+                }
+            });
+        });
+        clicked
+    }
+
+    fn header(&mut self, ui: &mut Ui, columns: &[Column], example: Option<&Row>) {
+        let (rect, _) =
+            ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());
+        for (at, (column, cell)) in columns.iter().zip(cells(columns, rect)).enumerate() {
+            let response =
+                ui.interact(cell, ui.scope_id().with((&columns[0].name, at)), Sense::click());
+            response.widget_info(|| {
+                WidgetInfo::labeled(Role::Button, true, format!("Sort by {}", column.name))
+            });
+            let sorted = self.sort.filter(|(by, _)| *by == at);
+            if response.clicked() {
+                self.sort = Some((at, sorted.is_some_and(|(_, reversed)| !reversed)));
+            }
+            let mark = sorted.map_or("", |(_, reversed)| if reversed { "↑" } else { "↓" });
+            let colour = if sorted.is_some() || response.hovered() {
+                palette(ui).text
+            } else {
+                palette(ui).weak
+            };
+            let align = example.map_or(Align::Min, |row| alignment(&row.values[at]));
+            write(ui, cell, format!("{}{mark}", column.name), theme::strong(11.5), colour, align);
+            if !column.tip.is_empty() {
+                response.on_hover_text(column.tip);
+            }
+        }
+        ui.painter().hline(rect.x_range(), rect.bottom() - 0.5, (1.0, palette(ui).line));
+    }
+}
+
+fn show_row(ui: &mut Ui, columns: &[Column], row: &Row, selected: bool) -> bool {
+    let (rect, response) =
+        ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
+    response.widget_info(|| WidgetInfo::selected(Role::Button, true, selected, &row.name));
+    if selected || response.hovered() || response.has_focus() {
+        let fill = if selected {
+            ui.visuals().selection.bg_fill
+        } else {
+            ui.visuals().widgets.inactive.bg_fill
+        };
+        ui.painter().rect_filled(rect, 3, fill);
+    }
+    let mut cut = false;
+    for (value, cell) in row.values.iter().zip(cells(columns, rect)) {
+        let text = shortened(&value.text(), TEXT_SIZE, cell.width() - PADDING);
+        cut |= text != value.text();
+        write(ui, cell, text, FontId::proportional(TEXT_SIZE), palette(ui).text, alignment(value));
+    }
+    if cut { response.on_hover_text(&row.name) } else { response }.clicked()
+}
+
+fn alignment(value: &Value) -> Align {
+    if matches!(value, Value::Text(_)) { Align::Min } else { Align::Max }
+}
+
+fn write(ui: &Ui, cell: Rect, text: String, font: FontId, colour: Color32, align: Align) {
+    let anchor = Align2([align, Align::Center]);
+    ui.painter().text(
+        anchor.pos_in_rect(&cell.shrink2(vec2(PADDING, 0.0))),
+        anchor,
+        text,
+        font,
+        colour,
+    );
+}
+
+fn cells(columns: &[Column], row: Rect) -> impl Iterator<Item = Rect> {
+    let fixed: f32 = columns.iter().map(|column| column.width).sum();
+    let shared = (row.width() - fixed - PADDING)
+        / columns.iter().filter(|column| column.width == 0.0).count().max(1) as f32;
+    columns.iter().scan(row.left(), move |left, column| {
+        let start = *left;
+        *left += if column.width == 0.0 { shared.max(40.0) } else { column.width };
+        Some(Rect::from_x_y_ranges(start..=*left, row.y_range()))
+    })
+}

@@ -1,0 +1,157 @@
+//! The Summary page: the sample, then the regions' means, then the edges that differ.
+
+use eframe::egui::{Grid, RichText, Ui};
+
+use super::Learned;
+use super::sortable::{ROW_HEIGHT, Row, Sortable, Value, column};
+use crate::app::{theme, widgets};
+use crate::figures::slices::short_number;
+use crate::jobs::network::{Difference, RegionalDifference, SIGNIFICANCE, Sample};
+
+const TABLE_HEIGHT: f32 = 11.5 * ROW_HEIGHT;
+
+/// A scrolling page of readable width.
+pub fn page(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    widgets::centred(ui, 980.0, f32::INFINITY, |ui| {
+        contents(ui);
+        ui.add_space(14.0);
+    });
+}
+
+pub fn headed_card(ui: &mut Ui, heading: &str, note: &str, contents: impl FnOnce(&mut Ui)) {
+    ui.add_space(4.0);
+    widgets::card(ui, |ui| {
+        ui.label(RichText::new(heading).font(theme::strong(14.0)));
+        widgets::hint(ui, note);
+        ui.push_id(heading, contents);
+    });
+}
+
+#[derive(Default)]
+pub struct Summary {
+    regions: Sortable,
+    edges: Sortable,
+}
+
+impl Summary {
+    pub fn show(&mut self, ui: &mut Ui, learned: &Learned) {
+        let analysis = &learned.fitted.analysis;
+        page(ui, |ui| {
+            ui.style_mut().interaction.selectable_labels = true;
+            widgets::title(ui, "What was found");
+            ui.label(analysis.summary());
+            widgets::findings(ui, &analysis.findings);
+            let note = "The covariates listed are adjusted for. A small p means that the groups are unbalanced in one.";
+            headed_card(ui, "The sample", note, |ui| sample(ui, &analysis.sample));
+            if analysis.groups.len() > 1 {
+                let reference = &analysis.groups[analysis.reference].name;
+                let note = format!(
+                    "Each group's adjusted mean minus that of {reference}, in the table's units."
+                );
+                headed_card(ui, "Regional means", &note, |ui| self.regional_means(ui, learned));
+                let note = format!(
+                    "Each group's weight minus that of {reference}. An edge counts only if it also differs with \
+                     each subject's mean over all regions held fixed, so that overall severity cannot cause it."
+                );
+                headed_card(ui, "Edges", &note, |ui| self.edges(ui, learned));
+            }
+        });
+    }
+
+    fn regional_means(&mut self, ui: &mut Ui, learned: &Learned) {
+        let analysis = &learned.fitted.analysis;
+        let columns = [
+            column("Region", 0.0, ""),
+            column("Group", 110.0, ""),
+            column("Difference", 90.0, ""),
+            column("  95% interval", 170.0, "Not corrected for the number of regions."),
+            column("Cohen's d", 80.0, "The difference in standard deviations."),
+            column(
+                "Corrected p",
+                90.0,
+                "From a permutation test, corrected for the number of regions.",
+            ),
+        ];
+        let row = |of: &RegionalDifference| {
+            let name = learned.atlas.regions[of.region].label.clone();
+            let decimals = (2.0 - (of.high - of.low).log10().floor()).clamp(0.0, 6.0) as usize;
+            let words = [name.clone(), analysis.groups[of.group].name.clone()].map(Value::Text);
+            let numbers = [
+                Value::Number(of.difference, decimals),
+                interval(of.low, of.high),
+                Value::Number(of.effect_size, 2),
+                Value::P(Some(of.p)),
+            ];
+            Row { name, values: words.into_iter().chain(numbers).collect() }
+        };
+        let rows: Vec<Row> = analysis.regional_differences.iter().map(row).collect();
+        self.regions.show(ui, &columns, &rows, None, TABLE_HEIGHT);
+    }
+
+    fn edges(&mut self, ui: &mut Ui, learned: &Learned) {
+        let analysis = &learned.fitted.analysis;
+        let columns = [
+            column("Edge", 0.0, ""),
+            column("Group", 110.0, ""),
+            column("Difference", 90.0, "In standardised regression coefficients."),
+            column("  95% interval", 150.0, "Not corrected for the number of edges."),
+            column(
+                "Corrected p",
+                90.0,
+                "The larger of the p-values with and without the global mean held fixed.",
+            ),
+            column("  Verdict", 190.0, ""),
+        ];
+        let row = |of: &Difference| {
+            let name = learned.atlas.edge_label(&crate::jobs::network_export::edge(&of.edge));
+            let verdict = match () {
+                _ if of.is_significant() => "  differs",
+                _ if of.p_plain < SIGNIFICANCE => "  explained by the global mean",
+                _ => "  no difference shown",
+            };
+            let words = [name.clone(), analysis.groups[of.group].name.clone()].map(Value::Text);
+            let numbers = [
+                Value::Number(of.difference, 2),
+                interval(of.low, of.high),
+                Value::P(Some(of.p)),
+                Value::Text(verdict.into()),
+            ];
+            Row { name, values: words.into_iter().chain(numbers).collect() }
+        };
+        let rows: Vec<Row> = analysis.differences.iter().map(row).collect();
+        self.edges.show(ui, &columns, &rows, None, TABLE_HEIGHT);
+    }
+}
+
+fn interval(low: f64, high: f64) -> Value {
+    Value::Text(format!("  {} to {}", short_number(low as f32), short_number(high as f32)))
+}
+
+fn sample(ui: &mut Ui, sample: &Sample) {
+    let strong = |text: &str| RichText::new(text).font(theme::strong(12.5));
+    Grid::new("sample").spacing([28.0, 0.0]).show(ui, |ui| {
+        let headings = ["", ""]
+            .into_iter()
+            .chain(sample.groups.iter().map(|(name, _)| name.as_str()))
+            .chain(["p"]);
+        headings.for_each(|heading| drop(ui.label(strong(heading))));
+        ui.end_row();
+        let sizes = sample.groups.iter().map(|(_, size)| size.to_string());
+        ["Subjects".to_owned(), String::new()]
+            .into_iter()
+            .chain(sizes)
+            .for_each(|cell| drop(ui.label(cell)));
+        ui.end_row();
+        for covariate in &sample.covariates {
+            for (at, (label, cells)) in covariate.rows.iter().enumerate() {
+                ui.label(if at == 0 { &covariate.name } else { "" });
+                ui.weak(label);
+                cells.iter().for_each(|cell| drop(ui.label(cell)));
+                if at == 0 {
+                    ui.label(Value::P(covariate.p).text());
+                }
+                ui.end_row();
+            }
+        }
+    });
+}
