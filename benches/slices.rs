@@ -39,12 +39,8 @@ fn picture(grid: &Grid) -> Picture {
             voxels: (0..grid.voxel_count()).map(depth).collect(),
         })
     };
-    let layer = |volume, map, opacity| Layer {
-        name: String::new(),
-        volume,
-        scale: Scale { map, low: 0.0, high: 1.0 },
-        opacity,
-    };
+    let layer =
+        |volume, map, opacity| Layer::new("", &volume, Scale { map, low: 0.0, high: 1.0 }, opacity);
     let alpha = ball(70.0);
     Picture {
         contours: vec![Contour::lesion(&alpha, 0.2), Contour::reference(&ball(110.0))],

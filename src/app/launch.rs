@@ -31,7 +31,9 @@ pub fn launch(files: Vec<PathBuf>, demo: bool) -> Result<()> {
     });
     eframe::run_native("Gyralens", options, create).map_err(|error| {
         let cause = match error {
-            eframe::Error::Wgpu(error) => format!("no graphics driver works here ({error})"),
+            eframe::Error::Wgpu(_) => {
+                "no Vulkan, Metal, DirectX 12 or OpenGL driver works here".to_owned()
+            }
             _ if is_headless() => "there is no display".to_owned(),
             error => format!("the display cannot be used ({error})"),
         };

@@ -29,6 +29,8 @@ pub struct PathField {
     hint: &'static str,
     pick: Pick,
     text: String,
+    /// The path that was set and its text, which cannot spell every path.
+    exact: Option<(String, PathBuf)>,
     /// Gives `None` when no dialog appeared.
     dialog: Option<Job<Option<Vec<PathBuf>>>>,
     dialog_missing: bool,
@@ -36,11 +38,24 @@ pub struct PathField {
 
 impl PathField {
     pub fn new(label: &'static str, hint: &'static str, pick: Pick) -> Self {
-        Self { label, hint, pick, text: String::new(), dialog: None, dialog_missing: false }
+        Self {
+            label,
+            hint,
+            pick,
+            text: String::new(),
+            exact: None,
+            dialog: None,
+            dialog_missing: false,
+        }
     }
 
     /// What the field holds, without the quotes that file managers copy, and with `~` expanded.
     pub fn path(&self) -> Option<PathBuf> {
+        if let Some((_, path)) =
+            self.exact.as_ref().filter(|(text, _)| *text == self.text && !text.is_empty())
+        {
+            return Some(path.clone());
+        }
         let text = self.text.trim();
         let unquoted = ['"', '\''].iter().find_map(|&q| text.strip_prefix(q)?.strip_suffix(q));
         let path = Path::new(unquoted.unwrap_or(text));
@@ -54,6 +69,7 @@ impl PathField {
         let in_home = std::env::home_dir().and_then(|home| path.strip_prefix(home).ok());
         let short = in_home.filter(|_| cfg!(unix)).map(|rest| Path::new("~").join(rest));
         self.text = short.as_deref().unwrap_or(path).display().to_string();
+        self.exact = Some((self.text.clone(), path.to_owned()));
     }
 
     pub fn reset(&mut self, path: Option<&Path>) {
@@ -122,7 +138,9 @@ fn tail(ui: &Ui, text: &str, width: f32) -> Option<String> {
     let excess = Some(galley.size().x - width).filter(|&excess| excess > 0.0)?;
     let glyphs = &galley.rows.first()?.glyphs;
     let hidden = glyphs.iter().take_while(|glyph| glyph.pos.x < excess + ELLIPSIS_WIDTH).count();
-    Some(std::iter::once('…').chain(text.chars().skip(hidden)).collect())
+    let end: String = text.chars().skip(hidden).collect();
+    let whole_names = end.find(std::path::is_separator).unwrap_or(0);
+    Some(format!("…{}", &end[whole_names..]))
 }
 
 fn ask(title: &str, pick: Pick, current: Option<&Path>) -> Option<Vec<PathBuf>> {

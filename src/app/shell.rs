@@ -1,6 +1,7 @@
 //! What the workspaces share: background jobs, messages to the user and requests to the window.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 use eframe::egui::{Context, Ui};
@@ -72,9 +73,18 @@ impl Shell {
         name: impl Into<String>,
         work: impl FnOnce(&Reporter) -> Result<T> + Send + 'static,
     ) -> Task<T> {
-        let context = self.context.clone();
-        // Ten frames a second show progress well, and leave the processor to the job.
-        let job = Job::start(move || context.request_repaint_after_secs(0.1), work);
+        // A few frames a second show progress and leave the processor to the job; its end shows at once.
+        let (context, ended) = (self.context.clone(), Arc::new(AtomicBool::new(false)));
+        let has_ended = ended.clone();
+        let delay = move || if has_ended.load(Ordering::Relaxed) { 0.0 } else { 0.25 };
+        let job = Job::start(
+            move || context.request_repaint_after_secs(delay()),
+            move |reporter| {
+                let outcome = work(reporter);
+                ended.store(true, Ordering::Relaxed);
+                outcome
+            },
+        );
         let listing = Arc::new(Listing { name: name.into(), reporter: job.reporter().clone() });
         self.listed.retain(|listing| listing.strong_count() > 0);
         self.listed.push(Arc::downgrade(&listing));

@@ -1,8 +1,8 @@
 //! The parts from which every workspace is built.
 
 use eframe::egui::{
-    Align, Button, Color32, DragValue, Frame, Id, Label, Layout, Margin, Modal, Panel, Response,
-    RichText, ScrollArea, Stroke, Ui, vec2,
+    Align, Button, Color32, DragValue, Frame, Id, Layout, Margin, Modal, Panel, Response, RichText,
+    Role, ScrollArea, Sense, Stroke, Ui, WidgetInfo, vec2,
 };
 
 use super::shell::Shell;
@@ -152,9 +152,13 @@ fn boxed<R>(ui: &mut Ui, frame: Frame, contents: impl FnOnce(&mut Ui) -> R) -> R
 }
 
 pub fn badge(ui: &mut Ui, tone: Tone, text: &str) -> Response {
-    let text = RichText::new(text).font(theme::strong(11.0)).color(tone.colour(ui));
-    let frame = tinted(ui, tone).corner_radius(4).inner_margin(Margin::symmetric(6, 2));
-    frame.show(ui, |ui| ui.add(Label::new(text).extend())).inner
+    let galley = ui.painter().layout_no_wrap(text.into(), theme::strong(11.0), tone.colour(ui));
+    let padding = vec2(7.0, 3.0);
+    let (rect, response) = ui.allocate_exact_size(galley.size() + 2.0 * padding, Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(Role::Label, true, text));
+    ui.painter().add(tinted(ui, tone).corner_radius(4).paint(rect.shrink(1.0)));
+    ui.painter().galley(rect.min + padding, galley, Color32::PLACEHOLDER);
+    response
 }
 
 /// Warnings first, then notes.

@@ -4,7 +4,9 @@ use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::reading::Reading;
+use nalgebra::Point3;
+
+use super::reading::{Reading, focus};
 use crate::app::shell::{Shell, Task};
 use crate::cohort::{self, Label, Side};
 use crate::figures::slices::Anatomy;
@@ -40,6 +42,7 @@ pub struct Reference {
     pub mask: Arc<Volume>,
     /// The indices of the mask's voxels.
     pub inside: Vec<usize>,
+    pub focus: Option<Point3<f64>>,
     pub findings: Vec<Finding>,
 }
 
@@ -257,5 +260,10 @@ fn open_reference(path: &Path, scan: &Volume, scan_path: &Path) -> Result<Refere
     let mask = volume::read_mask(path, &scan.grid, scan_path)?;
     let voxels = mask.volume.voxels.iter().enumerate();
     let inside = voxels.filter(|&(_, &value)| value > 0.5).map(|(index, _)| index).collect();
-    Ok(Reference { mask: Arc::new(mask.volume), inside, findings: mask.findings })
+    Ok(Reference {
+        focus: focus(&mask.volume),
+        mask: Arc::new(mask.volume),
+        inside,
+        findings: mask.findings,
+    })
 }

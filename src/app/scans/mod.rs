@@ -22,6 +22,7 @@ use super::shell::{Request, Shell, Task, Workspace};
 use super::theme::{self, palette};
 use super::viewer::{Scene, Viewer, presses};
 use super::widgets::{self, Tone};
+use crate::Finding;
 use crate::moe::Model;
 use crate::volume::Volume;
 
@@ -77,7 +78,9 @@ impl Scans {
 
     /// Takes up a new model, unless the user has chosen another.
     pub fn offer_model(&mut self, path: PathBuf, shell: &mut Shell) {
-        if self.model.as_ref().is_none_or(|chosen| chosen.path == path) {
+        let is_replaced =
+            |chosen: &Chosen| chosen.path.canonicalize().ok() == path.canonicalize().ok();
+        if self.model.as_ref().is_none_or(is_replaced) {
             self.open_model(path, shell);
         }
     }
@@ -111,9 +114,14 @@ impl Scans {
             self.untouched_crosshair = Some(self.viewer.crosshair);
             self.mask_field.reset(case.mask.as_deref());
         }
-        if let Some(reading) = case.reading()
+        // Without a model, the reference says where the lesion is.
+        let focus = match self.model {
+            Some(_) => case.reading().map(|reading| reading.focus),
+            None => case.reference().map(|reference| reference.focus),
+        };
+        if let Some(focus) = focus
             && self.untouched_crosshair.take() == Some(self.viewer.crosshair)
-            && let Some(focus) = reading.focus
+            && let Some(focus) = focus
         {
             self.viewer.go_to(&opened.anatomy, focus);
         }
@@ -165,7 +173,7 @@ impl Scans {
             let Some(case) = self.cases.current() else { return };
             let Some(opened) = case.opened() else { return };
             case_findings(ui, case, opened);
-            ui.scope(|ui| self.overlays.show(ui, case));
+            ui.scope(|ui| self.overlays.show(ui, case, &mut self.viewer.chosen));
             ui.add_space(4.0);
             ui.collapsing("View and scan details", |ui| {
                 details(ui, &mut self.viewer, case, opened)
@@ -179,6 +187,12 @@ impl Scans {
             Some(Ok(reading)) => {
                 let go =
                     result::show(ui, case, reading, &mut self.overlays) || presses(ui, Key::L) > 0;
+                let learned_from_demo =
+                    self.model.as_ref().is_some_and(|chosen| chosen.model.provenance.synthetic);
+                if learned_from_demo && case.opened().is_some_and(|opened| !opened.synthetic) {
+                    let warning = "This model was trained on synthetic scans, and says nothing about real ones.";
+                    widgets::findings(ui, &[Finding::warning(warning)]);
+                }
                 if let Some((opened, focus)) = case.opened().zip(reading.focus).filter(|_| go) {
                     self.viewer.go_to(&opened.anatomy, focus);
                 }

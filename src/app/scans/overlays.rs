@@ -1,15 +1,12 @@
 //! Which layers lie over the scan. The choice holds from case to case.
 
-use std::sync::Arc;
-
 use eframe::egui::{ComboBox, Key, RichText, Slider, SliderClamping, Ui};
 
 use super::cases::Case;
 use super::reading::Reading;
 use crate::app::viewer::presses;
 use crate::app::{theme, widgets};
-use crate::figures::slices::{ColourMap, Contour, Layer, Picture, Scale};
-use crate::volume::Volume;
+use crate::figures::slices::{ColourMap, Contour, Layer, Picture, Plane, Scale};
 
 /// One map shows at a time, since blended colours would match no colour bar.
 #[derive(Clone, Copy, PartialEq)]
@@ -95,7 +92,7 @@ impl Overlays {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, case: &Case) {
+    pub fn show(&mut self, ui: &mut Ui, case: &Case, tiled_plane: &mut Plane) {
         if case.reading().is_none() && case.reference().is_none() {
             return;
         }
@@ -114,14 +111,14 @@ impl Overlays {
                 }
                 if let Some(reading) = case.reading() {
                     ui.add_space(6.0);
-                    self.map_choice(ui, reading.features.len());
+                    self.map_choice(ui, reading.features.len(), tiled_plane);
                     self.opacity_slider(ui);
                 }
             });
         });
     }
 
-    fn map_choice(&mut self, ui: &mut Ui, channels: usize) {
+    fn map_choice(&mut self, ui: &mut Ui, channels: usize, tiled_plane: &mut Plane) {
         ui.radio_value(&mut self.map, Map::Alpha, "α map").on_hover_text(
             "How far the model's features must be lowered at each place for it to find nothing.",
         );
@@ -142,7 +139,10 @@ impl Overlays {
             }
         });
         ui.radio_value(&mut self.map, Map::Tiles, "All channels, tiled")
-            .on_hover_text("The view that you pointed at last. Double-click a tile to open it.");
+            .on_hover_text("Double-click a tile to open it.");
+        if self.map == Map::Tiles {
+            widgets::segmented(ui, tiled_plane, Plane::ALL.map(|plane| (plane, plane.name())));
+        }
         ui.radio_value(&mut self.map, Map::None, "No map");
     }
 
@@ -158,10 +158,11 @@ impl Overlays {
 
     fn map_layer(&self, reading: &Reading) -> Option<Layer> {
         let alpha = |name: &str, map| {
-            self.layer(
-                name.into(),
+            Layer::new(
+                name,
                 &reading.alpha,
                 Scale { map, low: 0.0, high: reading.alpha_limit },
+                self.opacity,
             )
         };
         match self.map {
@@ -172,7 +173,7 @@ impl Overlays {
             Map::Alpha => Some(alpha("α, sub-threshold", ColourMap::Slate)),
             Map::Evidence => {
                 let scale = Scale::centred(ColourMap::BlueOrange, reading.evidence_limit);
-                Some(self.layer("Evidence".into(), &reading.evidence, scale))
+                Some(Layer::new("Evidence", &reading.evidence, scale, self.opacity))
             }
             Map::Channel | Map::Tiles => self.channel_layer(reading, self.channel),
         }
@@ -180,10 +181,7 @@ impl Overlays {
 
     fn channel_layer(&self, reading: &Reading, channel: usize) -> Option<Layer> {
         let scale = Scale::centred(ColourMap::PurpleGreen, reading.feature_limit);
-        Some(self.layer(format!("Channel {}", channel + 1), reading.features.get(channel)?, scale))
-    }
-
-    fn layer(&self, name: String, volume: &Arc<Volume>, scale: Scale) -> Layer {
-        Layer { name, volume: volume.clone(), scale, opacity: self.opacity }
+        let (name, volume) = (format!("Channel {}", channel + 1), reading.features.get(channel)?);
+        Some(Layer { tissue_only: true, ..Layer::new(name, volume, scale, self.opacity) })
     }
 }

@@ -8,7 +8,8 @@ use super::cases::Reference;
 use crate::Result;
 use crate::figures::slices::{alpha_limit, quantiles};
 use crate::jobs::explain::{Explanation, Options, explain_scan};
-use crate::moe::Model;
+use crate::kernels::DeviceChoice;
+use crate::moe::{Model, Preset};
 use crate::volume::Volume;
 
 pub struct Reading {
@@ -28,8 +29,12 @@ pub struct Reading {
 
 impl Reading {
     pub fn new(model: &Model, scan: &Volume) -> Result<Self> {
+        // One scan is light work for the small network, and a GPU, once opened, is polled for ever,
+        // which would keep an idle window busy.
+        let is_small = model.provenance.preset == Preset::Default;
+        let device = if is_small { DeviceChoice::Cpu } else { DeviceChoice::Auto };
         let mut explanation =
-            explain_scan(model, scan, &Options { features: true, ..Options::default() })?;
+            explain_scan(model, scan, &Options { features: true, device, ..Options::default() })?;
         let mut ranked: Vec<_> =
             explanation.alpha.voxels.iter().copied().filter(|&alpha| alpha > 0.0).collect();
         ranked.sort_unstable_by(f32::total_cmp);
@@ -77,7 +82,7 @@ fn signed_limit(map: &Volume) -> f32 {
 }
 
 /// The outlined voxel with the most of the outline near it. A centroid could fall between lesions.
-fn focus(outline: &Volume) -> Option<Point3<f64>> {
+pub fn focus(outline: &Volume) -> Option<Point3<f64>> {
     const CANDIDATES: usize = 1500;
     const NEAR_MM: f64 = 12.0;
     let inside = (0..outline.voxels.len()).filter(|&index| outline.voxels[index] > 0.5);

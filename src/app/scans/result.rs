@@ -30,6 +30,12 @@ pub fn show(ui: &mut Ui, case: &Case, reading: &Reading, overlays: &mut Overlays
     }
     if positive {
         threshold_slider(ui, reading, overlays);
+        if reading.lesion_ml(threshold) == 0.0 {
+            widgets::hint(
+                ui,
+                "α is below the threshold everywhere. Lower it to see what the verdict rests on.",
+            );
+        }
     } else {
         widgets::hint(
             ui,

@@ -65,7 +65,7 @@ impl Train {
 
     /// Makes the demo's cohort ready, unless that would push the user's own work aside.
     pub fn open_demo(&mut self, cohort: &Path, shell: &mut Shell) {
-        if self.run.is_none() {
+        if self.cohort.is_none() {
             self.open(cohort.to_owned(), shell);
         }
     }

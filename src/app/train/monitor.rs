@@ -65,7 +65,7 @@ impl Monitor {
             low: 0.0,
             high: glimpse.alpha_limit,
         };
-        let alpha = Layer { name: "α".into(), volume: glimpse.alpha.clone(), scale, opacity: 0.6 };
+        let alpha = Layer::new("α", &glimpse.alpha, scale, 0.6);
         let reference = glimpse.reference.iter().map(Contour::reference);
         let picture = Picture {
             layers: vec![self.viewer.scan_layer(&glimpse.anatomy), alpha],
@@ -147,11 +147,15 @@ fn progress(ui: &mut Ui, run: &Run, reporter: &Reporter) {
     let progress = reporter.progress();
     ui.add_space(4.0);
     progress_bar(ui, progress.done as f32 / progress.total.max(1) as f32, ui.available_width());
+    let second_stage = run.request.recipe.outlining_step();
+    let is_before_last_stage = run.history.step < second_stage.unwrap_or(1);
     let parts = [
         Some(format!("{}: {} of {}", progress.stage, progress.done, progress.total))
             .filter(|_| progress.total > 0),
         Some(progress.stage.clone()).filter(|stage| progress.total == 0 && !stage.is_empty()),
-        progress.time_left.map(time_left),
+        progress
+            .time_left
+            .map(|left| time_left(left) + if is_before_last_stage { " in this stage" } else { "" }),
         run.device.as_ref().map(|device| format!("on {device}")),
     ];
     ui.weak(parts.into_iter().flatten().collect::<Vec<_>>().join(" · "));

@@ -1,7 +1,8 @@
 //! The live plots of a run.
 
 use eframe::egui::{
-    Align, Color32, FontId, Label, Layout, Rect, RichText, Sense, TextStyle, Ui, UiBuilder, vec2,
+    Align, Color32, FontId, Label, Layout, Rect, RichText, Sense, TextStyle, Ui, UiBuilder, Vec2,
+    vec2,
 };
 use egui_plot::{AxisHints, GridInput, GridMark, Line, LineStyle, Plot, Points, VLine};
 
@@ -12,8 +13,9 @@ use crate::figures::slices::short_number;
 use crate::moe::Recipe;
 
 const GAP: f32 = 10.0;
+const CAPTION_HEIGHT: f32 = 20.0;
 /// A single step's loss is noisy, so the line is the mean over runs of steps.
-const POINTS: usize = 60;
+const POINTS: usize = 70;
 
 struct Chart<'a> {
     title: String,
@@ -48,7 +50,16 @@ pub fn show(ui: &mut Ui, history: &History, recipe: &Recipe) {
     });
     let charts: Vec<_> = validation.chain(losses).collect();
 
-    let (area, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
+    let room = (ui.available_size() - vec2(0.0, CAPTION_HEIGHT)).max(Vec2::ZERO);
+    let (area, _) = ui.allocate_exact_size(room, Sense::hover());
+    if !charts.is_empty() {
+        let second_stage = recipe.outlining_step().filter(|&step| history.step >= step);
+        let second_stage =
+            second_stage.map(|step| format!(" Stage 2 starts at {step}.")).unwrap_or_default();
+        let caption =
+            format!("By step; the dashed line marks the weights that are kept.{second_stage}");
+        ui.add(Label::new(RichText::new(caption).small().weak()).truncate());
+    }
     let cell = (area.size() + vec2(GAP, GAP)) / vec2(2.0, charts.len().div_ceil(2).max(3) as f32);
     for (index, chart) in charts.iter().enumerate() {
         let corner = area.min + cell * vec2((index % 2) as f32, (index / 2) as f32);
@@ -64,7 +75,8 @@ impl Chart<'_> {
         let second_stage = recipe.outlining_step().filter(|_| !self.is_score).unwrap_or(0) as f64;
         let in_first = |[step, _]: &[f64; 2]| *step < second_stage + f64::from(!self.is_validation);
         let (first, second) = self.series.split_at(self.series.partition_point(in_first));
-        let lines = [first, second].map(|stage| averaged(stage, self.series.len() / POINTS + 1));
+        let run_length = if self.is_validation { 1 } else { recipe.steps.div_ceil(POINTS) };
+        let lines = [first, second].map(|stage| averaged(stage, run_length));
         ui.spacing_mut().interact_size.y = 16.0;
         ui.horizontal(|ui| {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -131,11 +143,13 @@ fn round_marks(input: GridInput) -> Vec<GridMark> {
         .collect()
 }
 
+/// A short last run joins the one before it, so that the line's end does not flicker.
 fn averaged(series: &[[f64; 2]], run_length: usize) -> Series {
-    let mean = |run: &[[f64; 2]]| {
+    let runs = (series.len() / run_length).max(usize::from(!series.is_empty()));
+    let mean = |index: usize| {
+        let end = if index + 1 == runs { series.len() } else { (index + 1) * run_length };
+        let run = &series[index * run_length..end];
         [0, 1].map(|at| run.iter().map(|point| point[at]).sum::<f64>() / run.len() as f64)
     };
-    let mut means: Series = series.rchunks(run_length).map(mean).collect();
-    means.reverse();
-    means
+    (0..runs).map(mean).collect()
 }

@@ -45,7 +45,9 @@ pub struct Viewer {
     pub shows_crosshair: bool,
     pub smooth: bool,
     /// The view that was under the pointer last, which the arrow keys act on.
-    pub active: Plane,
+    active: Plane,
+    /// The plane of the tiles and of a lone view.
+    pub chosen: Plane,
     enlarged: bool,
     cameras: [Camera; 3],
     /// Scrolling that does not add up to a slice yet.
@@ -62,6 +64,7 @@ impl Default for Viewer {
             shows_crosshair: true,
             smooth: true,
             active: Plane::Axial,
+            chosen: Plane::Axial,
             enlarged: false,
             cameras: Default::default(),
             wheel: 0.0,
@@ -85,7 +88,7 @@ impl Viewer {
         let ([low, high], Contrast { level, window }) = (anatomy.range, self.contrast);
         let [low, high] = [-0.5, 0.5].map(|end| low + (high - low) * (level + window * end));
         let scale = Scale { map: ColourMap::Grey, low, high };
-        Layer { name: "Scan".into(), volume: anatomy.volume.clone(), scale, opacity: 1.0 }
+        Layer::new("Scan", &anatomy.volume, scale, 1.0)
     }
 
     /// Turns to another scan, in the same contrast.
@@ -129,19 +132,21 @@ impl Viewer {
         }
     }
 
-    /// The active plane alone.
+    /// The chosen plane alone.
     pub fn show_one(&mut self, ui: &mut Ui, scene: &Scene, title: &str) {
+        self.active = self.chosen;
         let (rect, plane) = (self.begin(ui, scene), self.active);
         self.pane(ui, scene, &Pane { rect, plane, tile: 0, title, picture: &scene.picture });
     }
 
-    /// The active plane of each named picture. Gives the tile that was double-clicked.
+    /// The chosen plane of each named picture. Gives the tile that was double-clicked.
     pub fn show_tiles(
         &mut self,
         ui: &mut Ui,
         scene: &Scene,
         tiles: &[(String, Picture)],
     ) -> Option<usize> {
+        self.active = self.chosen;
         let area = self.begin(ui, scene);
         let cell = |columns: usize| {
             area.size() / vec2(columns as f32, tiles.len().div_ceil(columns) as f32)

@@ -12,7 +12,7 @@ use crate::app::theme::{self, DARK};
 use crate::figures::slices::{Contour, Cut, Loop, Picture};
 
 const SHADOW: Color32 = Color32::from_black_alpha(150);
-const CROSSHAIR: Color32 = Color32::from_rgba_premultiplied(95, 135, 120, 140);
+const CROSSHAIR: Color32 = Color32::from_rgba_premultiplied(30, 165, 130, 200);
 /// The crosshair leaves what it points at uncovered.
 const CROSSHAIR_GAP: f32 = 9.0;
 const INSET: f32 = 8.0;
@@ -83,7 +83,7 @@ fn line(painter: &Painter, contour: &Contour, points: Vec<Pos2>) {
     let [red, green, blue] = contour.colour;
     let stroke = Stroke::new(1.5, Color32::from_rgb(red, green, blue));
     // The dark rim keeps the line visible on bright tissue.
-    for stroke in [Stroke::new(3.0, Color32::from_black_alpha(90)), stroke] {
+    for stroke in [Stroke::new(3.2, Color32::from_black_alpha(130)), stroke] {
         if contour.dashed {
             painter.extend(Shape::dashed_line(&points, stroke, 6.0, 3.5));
         } else {

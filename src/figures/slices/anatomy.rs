@@ -48,8 +48,8 @@ pub fn alpha_limit(alpha: &Volume, threshold: f32) -> f32 {
     high.max(2.0 * threshold).max(f32::MIN_POSITIVE)
 }
 
-/// From the background up to the brightest tissue, but not so far that a large bright lesion leaves
-/// the rest of the brain dark.
+/// From the background up to the brightest tissue, as long as that leaves most tissue a middle
+/// grey, with or without a bright lesion.
 fn display_range(voxels: &[f32]) -> [f32; 2] {
     // A background that was masked out stands for zero.
     let sample = voxels.iter().step_by((voxels.len() / SAMPLE) | 1);
@@ -60,7 +60,8 @@ fn display_range(voxels: &[f32]) -> [f32; 2] {
     let [top] = quantiles(above.iter().copied(), [0.999]).unwrap_or([low.abs().max(1.0)]);
     let tissue = above.into_iter().filter(|&height| height > 0.1 * top);
     let [typical] = quantiles(tissue, [0.5]).unwrap_or([top]);
-    [low, low + top.min(2.5 * typical)]
+    let is_mask = typical == top;
+    [low, low + if is_mask { top } else { top.clamp(1.7 * typical, 2.5 * typical) }]
 }
 
 /// The corners of the box round the voxels above `level`, and at least a part of the whole grid, so

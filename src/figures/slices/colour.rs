@@ -38,7 +38,7 @@ impl Scale {
             ColourMap::Grey => ([(fraction * 255.0).round() as u8; 3], 1.0),
             ColourMap::Heat { solid_from } => {
                 let solid = ((solid_from - self.low) / (self.high - self.low)).max(1e-3);
-                let colour = colorous::INFERNO.eval_continuous(0.28 + 0.66 * along);
+                let colour = colorous::INFERNO.eval_continuous(0.14 + 0.72 * along);
                 (colour.as_array(), (fraction / solid).min(1.0).powi(3))
             }
             ColourMap::Slate => ([125, 160, 205], fraction),

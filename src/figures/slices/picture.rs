@@ -19,6 +19,8 @@ pub struct Layer {
     pub volume: Arc<Volume>,
     pub scale: Scale,
     pub opacity: f32,
+    /// Leaves the bottom layer's background uncovered, for a map that has values everywhere.
+    pub tissue_only: bool,
 }
 
 /// A line round the voxels that exceed a level.
@@ -43,7 +45,8 @@ impl Picture {
         let mut pixels = vec![[0, 0, 0, 255]; cut.size[0] * cut.size[1]];
         let slices: Vec<_> = self.layers.iter().map(|layer| reslice(&layer.volume, cut)).collect();
         for (layer, values) in self.layers.iter().zip(&slices) {
-            layer.scale.blend(values, layer.opacity, &mut pixels);
+            let masked = layer.tissue_only.then(|| on_tissue(values, &slices[0]));
+            layer.scale.blend(masked.as_ref().unwrap_or(values), layer.opacity, &mut pixels);
         }
         let trace = |contour: &Contour| match self
             .layers
@@ -54,6 +57,17 @@ impl Picture {
             None => outline(&reslice(&contour.volume, cut), cut.size, contour.level),
         };
         Drawing { pixels, outlines: self.contours.iter().map(trace).collect() }
+    }
+}
+
+fn on_tissue(values: &[f32], scan: &[f32]) -> Vec<f32> {
+    let masked = |(&value, scan): (&f32, &f32)| if scan.abs() > 0.0 { value } else { f32::NAN };
+    values.iter().zip(scan).map(masked).collect()
+}
+
+impl Layer {
+    pub fn new(name: impl Into<String>, volume: &Arc<Volume>, scale: Scale, opacity: f32) -> Self {
+        Self { name: name.into(), volume: volume.clone(), scale, opacity, tissue_only: false }
     }
 }
 
@@ -74,7 +88,8 @@ impl Contour {
 impl PartialEq for Layer {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.volume, &other.volume)
-            && (self.scale, self.opacity) == (other.scale, other.opacity)
+            && (self.scale, self.opacity, self.tissue_only)
+                == (other.scale, other.opacity, other.tissue_only)
     }
 }
 

@@ -6,3 +6,4 @@ mod networks;
 mod orientation;
 mod screen;
 pub mod support;
+mod training;
