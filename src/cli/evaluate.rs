@@ -1,58 +1,120 @@
 //! `evaluate`.
 
-use std::fmt::Write;
 use std::path::PathBuf;
 
 use clap::Args;
 
-use super::lesion::Common;
+use super::lesion::{Common, Training};
 use super::terminal::{print, watch};
-use crate::Result;
-use crate::cohort::Split;
-use crate::jobs::evaluate;
+use crate::jobs::evaluate::{self, Estimate, Evaluation, Figures, Judged, Request, Scope};
+use crate::{Error, Result};
+
+const WORST_SHOWN: usize = 5;
 
 #[derive(Args)]
+#[command(mut_group("Training", |group| group.requires("folds").conflicts_with("model")))]
 pub struct Evaluate {
     /// A table of scans, or a folder with one folder for each class
     cohort: PathBuf,
     /// A model that `train` wrote
+    #[arg(long, required_unless_present = "folds", conflicts_with = "folds")]
+    model: Option<PathBuf>,
+    /// The scans to score: train, validation, test or all [default: test]
     #[arg(long)]
-    model: PathBuf,
-    /// The scans to score: train, validation or test
-    #[arg(long, default_value_t = Split::Test)]
-    split: Split,
+    split: Option<Scope>,
+    /// Also score the masks that another program wrote into this folder
+    #[arg(long, value_name = "DIR")]
+    compare: Vec<PathBuf>,
+    /// Save a table with a row for each scan
+    #[arg(long, value_name = "CSV")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     common: Common,
+    /// Train K models afresh, and score each on the subjects that it did not see. A test split
+    /// that the cohort names stays out, unless --split is all
+    #[arg(long, value_name = "K", help_heading = "Cross-validation")]
+    folds: Option<usize>,
+    #[command(flatten, next_help_heading = "Cross-validation")]
+    training: Training,
 }
 
 impl Evaluate {
     pub fn run(self) -> Result<()> {
-        let request = evaluate::Request {
-            cohort: self.cohort,
-            model: self.model,
-            split: self.split,
-            device: self.common.device,
-        };
-        let evaluation = watch(move |reporter| evaluate::evaluate(&request, reporter))?;
-        print(&evaluation, self.common.json, |scores| {
-            let evaluate::Evaluation { split, patients, healthy, masks, .. } = scores;
-            let mut text = format!(
-                "{split} split: {patients} patients, {healthy} healthy, {masks} with masks\n"
-            );
-            let figures = [
-                ("accuracy", Some(scores.accuracy)),
-                ("TPR", scores.tpr),
-                ("TNR", scores.tnr),
-                ("Dice", scores.dice),
-                ("AUROC", scores.auroc),
-                ("AUPRC", scores.auprc),
-            ];
-            for (name, value) in
-                figures.into_iter().filter_map(|(name, value)| Some((name, value?)))
-            {
-                let _ = writeln!(text, "{name:<9}{value:.3}");
+        let judged = match (self.folds, self.split) {
+            (Some(_), Some(Scope::Split(split))) => {
+                let cause = format!("The folds replace the splits, so there is no {split} split.");
+                return Err(Error::new(cause, "Leave out --split, or give --split all."));
             }
-            text
-        })
+            (Some(folds), all) => {
+                Judged::Training(Box::new(self.training.cross_validation(folds, all.is_some())))
+            }
+            (None, scope) => Judged::Model {
+                path: self.model.unwrap_or_default(),
+                scope: scope.unwrap_or_default(),
+            },
+        };
+        let Self { cohort, compare, out, common, .. } = self;
+        let request = Request { cohort, judged, compare, out, device: common.device };
+        print(&watch(move |reporter| evaluate::evaluate(&request, reporter))?, common.json, text)
     }
+}
+
+pub fn text(evaluation: &Evaluation) -> String {
+    let matrix = evaluation.verdicts.confusion;
+    let mut parts = vec![
+        format!("{}\nEach figure has its 95% interval and its count.", evaluation.title()),
+        table(&evaluation.verdict_figures()),
+        aligned(&[
+            ["", "Positive", "Negative"].map(String::from).into(),
+            vec![
+                "Patients".into(),
+                matrix.true_positives.to_string(),
+                matrix.false_negatives.to_string(),
+            ],
+            vec![
+                "Controls".into(),
+                matrix.false_positives.to_string(),
+                matrix.true_negatives.to_string(),
+            ],
+        ]),
+        table(&evaluation.outline_figures()),
+        evaluation.conclusions().join("\n"),
+        table(&evaluation.channel_figures()),
+        table(&evaluation.fold_figures()),
+        worst(evaluation),
+    ];
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n\n")
+}
+
+fn table(figures: &Figures) -> String {
+    let cell = |value: &Option<Estimate>| {
+        value.map_or("-".into(), |value| format!("{value}  n={}", value.count))
+    };
+    let header = [figures.title.to_owned()].into_iter().chain(figures.columns.clone()).collect();
+    let rows = figures
+        .rows
+        .iter()
+        .map(|row| [row.name.clone()].into_iter().chain(row.values.iter().map(cell)).collect());
+    aligned(&[header].into_iter().chain(rows).collect::<Vec<_>>())
+}
+
+fn worst(evaluation: &Evaluation) -> String {
+    let header = ["Worst cases", "Outcome", "Probability", "Dice"].map(String::from).into();
+    let rows = evaluation.cases.iter().take(WORST_SHOWN).map(|case| {
+        let dice = case.dice().map_or("-".into(), |dice| format!("{dice:.3}"));
+        vec![case.subject.clone(), case.outcome().into(), format!("{:.3}", case.probability), dice]
+    });
+    aligned(&[header].into_iter().chain(rows).collect::<Vec<_>>())
+}
+
+/// Nothing, if the header is all there is.
+fn aligned(rows: &[Vec<String>]) -> String {
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).fold(0, usize::max);
+    let line = |row: &Vec<String>| {
+        let padded = |(column, cell)| format!("{cell:<width$}", width = width(column));
+        row.iter().enumerate().map(padded).collect::<Vec<_>>().join("   ").trim_end().to_owned()
+    };
+    rows.iter().filter(|_| rows.len() > 1).map(line).collect::<Vec<_>>().join("\n")
 }

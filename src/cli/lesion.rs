@@ -6,6 +6,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::terminal::{print, watch};
+use crate::jobs::evaluate::{self, CrossValidation};
 use crate::jobs::train::{Ending, Update};
 use crate::jobs::{explain, train};
 use crate::kernels::DeviceChoice;
@@ -31,6 +32,9 @@ pub struct Train {
     out: PathBuf,
     #[command(flatten)]
     training: Training,
+    /// Also cross-validate: train K more models, and score each on the subjects that it did not see
+    #[arg(long, value_name = "K")]
+    folds: Option<usize>,
     #[command(flatten)]
     common: Common,
 }
@@ -94,10 +98,17 @@ impl Training {
         recipe.search.solver = self.solver;
         recipe
     }
+
+    pub fn cross_validation(&self, folds: usize, with_test: bool) -> CrossValidation {
+        CrossValidation { folds, recipe: self.recipe(), seed: self.seed, with_test }
+    }
 }
 
 impl Train {
     pub fn run(self) -> Result<()> {
+        let folds = self.folds.map(|folds| self.training.cross_validation(folds, false));
+        let folds =
+            folds.map(|folds| folds.request(&self.cohort, self.common.device)).transpose()?;
         let request = train::Request {
             cohort: self.cohort,
             out: self.out.clone(),
@@ -116,6 +127,9 @@ impl Train {
                 Error::new(cause, "Train again with a lower --learning-rate.").in_file(&self.out)
             );
         }
+        let folds =
+            folds.map(|request| watch(move |reporter| evaluate::evaluate(&request, reporter)));
+        let folds = folds.transpose()?;
         let (out, step) = (self.out.display().to_string(), model.provenance.steps);
         let summary = json!({
             "model": out,
@@ -125,10 +139,15 @@ impl Train {
             "threshold": model.threshold,
             "validation_dice": validation_dice,
             "device": model.provenance.device,
+            "cross_validation": folds,
         });
         print(&summary, self.common.json, |_| {
             let dice = validation_dice.map(|dice| format!(" Its validation Dice is {dice:.3}."));
-            format!("{ending} {out} has the weights of step {step}.{}", dice.unwrap_or_default())
+            let folds = folds.as_ref().map(super::evaluate::text).unwrap_or_default();
+            format!(
+                "{ending} {out} has the weights of step {step}.{}\n\n{folds}",
+                dice.unwrap_or_default()
+            )
         })
     }
 }

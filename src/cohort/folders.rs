@@ -75,6 +75,7 @@ fn entry(root: &Path, image: &Path) -> Result<Entry> {
         split,
         mask: None,
         site: None,
+        scanner: None,
     };
     Ok(Entry { case, given, place })
 }

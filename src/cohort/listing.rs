@@ -19,6 +19,7 @@ const SIDE: &str = "side lesionside tumorside tumourside sideoflesion affectedsi
 const SPLIT: &str = "split datasplit set subset partition";
 const MASK: &str = "mask maskpath maskfile lesionmask segmentation seg groundtruth gt";
 const SITE: &str = "site siteid centre center scanner hospital institution";
+const SCANNER: &str = "scanner scannerid scannermodel manufacturer vendor";
 
 const MOST_CONTRASTS: usize = 4;
 
@@ -31,6 +32,7 @@ struct Columns {
     split: Option<usize>,
     mask: Option<usize>,
     site: Option<usize>,
+    scanner: Option<usize>,
 }
 
 pub fn entries(path: &Path, findings: &mut Vec<Finding>) -> Result<Vec<Entry>> {
@@ -71,12 +73,14 @@ impl Columns {
             split: column(table, SPLIT)?,
             mask: column(table, MASK)?,
             site: column(table, SITE)?,
+            scanner: column(table, SCANNER)?,
         })
     }
 
     fn findings(&self, table: &Table) -> impl Iterator<Item = Finding> {
         let Self { subject, image, label, side, split, mask, site, .. } = *self;
-        let mut used = vec![subject, Some(image), Some(label), side, split, mask, site];
+        let mut used =
+            vec![subject, Some(image), Some(label), side, split, mask, site, self.scanner];
         used.extend(self.further_images.iter().copied().map(Some));
         let unused = (0..table.header.len()).filter(|&column| !used.contains(&Some(column)));
         let unused = listed(unused.map(|column| &table.header[column]).filter(|n| !n.is_empty()));
@@ -128,8 +132,9 @@ impl Columns {
         let given = term(cell(self.split), &who)?;
         let mask = cell(self.mask).map(|mask| resolve(mask, folder));
         let site = cell(self.site).map(str::to_owned);
+        let scanner = cell(self.scanner).map(str::to_owned);
         let split = given.unwrap_or(super::Split::Train);
-        let case = Case { subject, image, further_images, label, side, split, mask, site };
+        let case = Case { subject, image, further_images, label, side, split, mask, site, scanner };
         Ok(Entry { case, given, place })
     }
 }

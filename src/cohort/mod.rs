@@ -1,7 +1,9 @@
 //! Subjects, labels, splits and their checks.
 
 mod checks;
+mod confounds;
 mod folders;
+mod folds;
 mod listing;
 mod splits;
 mod terms;
@@ -29,6 +31,7 @@ pub struct Case {
     pub split: Split,
     pub mask: Option<PathBuf>,
     pub site: Option<String>,
+    pub scanner: Option<String>,
 }
 
 impl Case {
@@ -49,6 +52,8 @@ pub struct Cohort {
     pub cases: Vec<Case>,
     /// The seed, if it chose anyone's split.
     pub split_seed: Option<u64>,
+    /// Whether its source names any split.
+    pub splits_given: bool,
     pub findings: Vec<Finding>,
 }
 
@@ -82,9 +87,10 @@ impl Cohort {
                 None => folders::entries(path, &mut findings)?,
             };
             let entries = checks::consistent(entries, &mut findings)?;
+            let splits_given = entries.iter().any(|entry| entry.given.is_some());
             let (cases, seeded) = splits::settle(entries, seed, &mut findings);
             let path = table.unwrap_or_else(|| path.to_owned());
-            Ok(Self { path, cases, split_seed: seeded.then_some(seed), findings })
+            Ok(Self { path, cases, split_seed: seeded.then_some(seed), splits_given, findings })
         };
         attempt().map_err(|error: Error| error.in_file(path))
     }
@@ -113,7 +119,7 @@ impl Cohort {
 }
 
 /// Names that differ only in letter case are one person, which errs on the side of no leakage.
-fn person(case: &Case) -> String {
+pub fn person(case: &Case) -> String {
     case.subject.nfc().flat_map(char::to_lowercase).collect()
 }
 

@@ -12,13 +12,13 @@ use crate::Finding;
 /// The shares for validation and test when no split is given.
 const FRESH_SHARES: [f64; 2] = [0.15, 0.15];
 /// The same, of the given training subjects, when no validation split is given.
-const CARVED_SHARES: [f64; 2] = [0.2, 0.0];
+pub const CARVED_SHARES: [f64; 2] = [0.2, 0.0];
 
-/// Each kind of subject is divided on its own, and evenly over its sides and sites.
+/// Each kind of subject is divided on its own, and evenly over its masks, sides and sites.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Stratum {
+pub struct Stratum {
     kind: (Label, bool),
-    detail: (Option<Side>, Option<String>),
+    detail: (bool, Option<Side>, Option<String>),
 }
 
 /// Gives every case its split, and says whether the seed chose any.
@@ -56,22 +56,28 @@ pub fn settle(entries: Vec<Entry>, seed: u64, findings: &mut Vec<Finding>) -> (V
     (cases, seeded)
 }
 
-/// Subjects are sorted before they are shuffled, so the order of the rows does not matter.
-fn draw<'a>(
-    cases: impl Iterator<Item = &'a Case>,
-    shares: [f64; 2],
-    seed: u64,
-) -> Vec<(String, Split)> {
+/// The subjects by stratum, and at random within each. They are sorted before they are shuffled,
+/// so the order of the rows does not matter.
+pub fn stratified<'a>(cases: impl Iterator<Item = &'a Case>, seed: u64) -> Vec<(String, Stratum)> {
     let mut strata: BTreeMap<String, Stratum> = BTreeMap::new();
     for case in cases {
         let kind = (case.label, case.is_one_sided());
-        let stratum = Stratum { kind, detail: (case.side, case.site.clone()) };
+        let stratum = Stratum { kind, detail: (case.mask.is_some(), case.side, case.site.clone()) };
         let known = strata.entry(person(case)).or_insert_with(|| stratum.clone());
         *known = stratum.max(known.clone());
     }
     let mut subjects: Vec<(String, Stratum)> = strata.into_iter().collect();
     subjects.shuffle(&mut StdRng::seed_from_u64(seed));
     subjects.sort_by(|a, b| a.1.cmp(&b.1));
+    subjects
+}
+
+pub fn draw<'a>(
+    cases: impl Iterator<Item = &'a Case>,
+    shares: [f64; 2],
+    seed: u64,
+) -> Vec<(String, Split)> {
+    let subjects = stratified(cases, seed);
     let kinds = subjects.chunk_by(|a, b| a.1.kind == b.1.kind);
     let splits: Vec<Split> = kinds.flat_map(|kind| deal(kind.len(), shares)).collect();
     subjects.into_iter().map(|(subject, _)| subject).zip(splits).collect()

@@ -32,14 +32,32 @@ struct State {
 pub struct Reporter {
     state: Arc<(Mutex<State>, Condvar)>,
     wake: Option<Arc<dyn Fn() + Send + Sync>>,
+    /// What the names of its stages begin with.
+    prefix: String,
+    muted: bool,
 }
 
 impl Reporter {
+    /// A reporter for one named part of the same job.
+    #[must_use]
+    pub fn within(&self, part: &str) -> Self {
+        Self { prefix: format!("{}{part}: ", self.prefix), ..self.clone() }
+    }
+
+    /// A reporter that passes on progress but no findings.
+    #[must_use]
+    pub fn muted(&self) -> Self {
+        Self { muted: true, ..self.clone() }
+    }
+
     /// Starts a stage of `total` steps.
     pub fn stage(&self, name: impl Into<String>, total: usize) {
         let mut state = self.lock();
-        state.progress =
-            Progress { stage: name.into(), total: total as u64, ..Progress::default() };
+        state.progress = Progress {
+            stage: self.prefix.clone() + &name.into(),
+            total: total as u64,
+            ..Progress::default()
+        };
         state.stage_start = Some(state.paused_since.unwrap_or_else(Instant::now));
         drop(state);
         self.wake();
@@ -72,7 +90,7 @@ impl Reporter {
     }
 
     pub fn report(&self, finding: Finding) {
-        self.lock().findings.push(finding);
+        self.lock().findings.extend((!self.muted).then_some(finding));
         self.wake();
     }
 

@@ -215,6 +215,7 @@ fn load<T: Send>(
 ) -> Result<(Vec<T>, Review)> {
     let mut review =
         Review { problems: cohort.training_problems(), findings: cohort.findings.clone(), cohort };
+    review.findings.extend(review.cohort.confounds());
     // The cohort's own check has named the missing files.
     let is_read = |case: &&Case| {
         case.split != Split::Test && case.mask.iter().chain([&case.image]).all(|path| path.exists())

@@ -72,6 +72,26 @@ impl Ranking {
         }
     }
 
+    pub fn merge(&mut self, other: &Self) {
+        let pairs = self.counts.as_flattened_mut().iter_mut().zip(other.counts.as_flattened());
+        pairs.for_each(|(count, more)| *count += more);
+    }
+
+    /// As it would be had `part` not been merged into it.
+    #[must_use]
+    pub fn without(&self, part: &Self) -> Self {
+        let rest = |(all, part): (&[u64; 2], &[u64; 2])| [all[0] - part[0], all[1] - part[1]];
+        Self { counts: self.counts.iter().zip(&part.counts).map(rest).collect() }
+    }
+
+    /// Each score that occurs, from the highest down, with the other voxels and the lesion voxels
+    /// that reach it.
+    pub fn steps(&self) -> impl Iterator<Item = (f32, [f64; 2])> {
+        let bins = (0..BINS).rev().zip(self.descending());
+        bins.filter(|(_, (bin, _))| *bin != [0.0; 2])
+            .map(|(at, (_, above))| (lower_edge(at), above))
+    }
+
     pub fn auroc(&self) -> Option<f64> {
         let [others, lesion] = self.totals();
         let area = self.descending().map(|(bin, above)| bin[0] * (above[1] - bin[1] / 2.0));

@@ -1,5 +1,6 @@
 //! The integration tests, in one binary because each binary is slow to link.
 
+mod evaluation;
 mod lesion_properties;
 mod network_figures;
 mod pytorch;

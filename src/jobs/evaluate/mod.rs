@@ -1,0 +1,192 @@
+//! Judging a lesion model on a cohort, beside a plain threshold and other programs' masks.
+
+mod baseline;
+mod estimate;
+mod evaluation;
+mod folds;
+mod others;
+mod outlines;
+mod overlap;
+mod pool;
+mod report;
+mod scoring;
+mod tuning;
+mod verdicts;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use serde::{Serialize, Serializer};
+
+pub use self::baseline::{Baseline, Direction};
+pub use self::estimate::Estimate;
+use self::evaluation::Source;
+pub use self::evaluation::{BaselineOutlines, Channel, Evaluation, Fold, Headline, OtherOutlines};
+pub use self::folds::CrossValidation;
+pub use self::outlines::{Method, Outlines, SizeClass};
+pub use self::overlap::{Lesion, Overlap};
+pub use self::pool::{CurvePoint, Ranked};
+pub use self::report::{FigureRow, Figures};
+pub use self::scoring::CaseScore;
+use self::scoring::{Pass, Scoring};
+pub use self::verdicts::{CalibrationBin, ConfusionMatrix, Verdicts};
+use super::{CommandLine, Reporter, explain, train};
+use crate::cohort::{Case, Cohort, Split};
+use crate::kernels::DeviceChoice;
+use crate::moe::Model;
+use crate::{Error, Finding, Result, volume};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    pub cohort: PathBuf,
+    pub judged: Judged,
+    /// Folders of other programs' masks.
+    pub compare: Vec<PathBuf>,
+    /// Where to save the table of cases.
+    pub out: Option<PathBuf>,
+    pub device: DeviceChoice,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Judged {
+    Model { path: PathBuf, scope: Scope },
+    Training(Box<CrossValidation>),
+}
+
+/// The scans to score.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Split(Split),
+    All,
+}
+
+impl Scope {
+    fn holds(self, split: Split) -> bool {
+        self == Self::All || self == Self::Split(split)
+    }
+}
+
+impl Default for Scope {
+    fn default() -> Self {
+        Self::Split(Split::Test)
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Split(split) => split.fmt(f),
+            Self::All => f.write_str("all"),
+        }
+    }
+}
+
+impl FromStr for Scope {
+    type Err = &'static str;
+
+    fn from_str(word: &str) -> Result<Self, Self::Err> {
+        let all = word.eq_ignore_ascii_case("all").then_some(Self::All);
+        all.or(word.parse().ok().map(Self::Split)).ok_or("give train, validation, test or all")
+    }
+}
+
+impl Serialize for Scope {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl Request {
+    pub fn command(&self) -> String {
+        let line = CommandLine::new("evaluate").path(&self.cohort);
+        let line = match &self.judged {
+            Judged::Model { path, scope } => line
+                .option("model", path.display())
+                .changed("split", *scope, Scope::default())
+                .changed("device", self.device, DeviceChoice::default()),
+            Judged::Training(plan) => {
+                let line = line.option("folds", plan.folds);
+                let line = if plan.with_test { line.option("split", Scope::All) } else { line };
+                train::with_settings(line, &plan.recipe, self.device, plan.seed)
+            }
+        };
+        let compared = self.compare.iter().map(|folder| ("compare", folder));
+        let paths = compared.chain(self.out.iter().map(|out| ("out", out)));
+        paths.fold(line, |line, (name, path)| line.option(name, path.display())).to_string()
+    }
+
+    /// The files that will be read, once it is clear that the table can be saved beside them.
+    fn inputs(&self, cohort: &Cohort) -> Result<Vec<PathBuf>> {
+        let mut inputs = vec![cohort.path.clone()];
+        let scans = cohort.cases.iter().flat_map(|case| case.images().chain(&case.mask));
+        inputs.extend(scans.flat_map(|scan| volume::files(scan)));
+        if let Judged::Model { path, .. } = &self.judged {
+            inputs.push(path.clone());
+        }
+        if let Some(out) = &self.out {
+            crate::check_distinct(out, &inputs)?;
+            crate::check_writable(out)?;
+        }
+        Ok(inputs)
+    }
+}
+
+pub fn evaluate(request: &Request, reporter: &Reporter) -> Result<Evaluation> {
+    let evaluation = match &request.judged {
+        Judged::Model { path, scope } => score_model(request, path, *scope, reporter),
+        Judged::Training(validation) => cross_validate(request, validation, reporter),
+    }?;
+    request.out.iter().try_for_each(|out| evaluation.save(out))?;
+    Ok(evaluation)
+}
+
+fn score_model(
+    request: &Request,
+    model: &Path,
+    scope: Scope,
+    reporter: &Reporter,
+) -> Result<Evaluation> {
+    let model = Model::open(model)?;
+    // The training's own seed, so that its test subjects are the test subjects here.
+    let cohort = Cohort::open(&request.cohort, model.provenance.seed)?;
+    let inputs = request.inputs(&cohort)?;
+    let scored: Vec<&Case> = cohort.cases.iter().filter(|case| scope.holds(case.split)).collect();
+    if scored.is_empty() {
+        let cause = format!("The cohort has no scan in the {scope} split.");
+        return Err(Error::new(cause, "Choose another split, or all.").in_file(&request.cohort));
+    }
+    let findings = cohort.findings.iter().cloned().chain(caveat(&cohort, &scored));
+    findings.for_each(|finding| reporter.report(finding));
+    let mut scoring = Scoring::new(&cohort, &scored, &request.compare, reporter)?;
+    let (compute, explainer) =
+        explain::start(&model, request.device, model.search.solver, reporter)?;
+    let tuned =
+        scoring.add(&Pass { explainer, compute, fold: None, reporter }, &cohort, &scored)?;
+    Ok(Evaluation::new(scoring, Source::Model(scope, tuned), inputs))
+}
+
+fn caveat(cohort: &Cohort, scored: &[&Case]) -> Option<Finding> {
+    if scored.iter().any(|case| case.split != Split::Test) {
+        return Some(Finding::note(
+            "Not only test scans are scored. If the model was trained on this cohort, it learnt \
+             from them or chose its threshold by them, and its figures are too good.",
+        ));
+    }
+    let advice = "If the model has seen none of this cohort, score the split \"all\".";
+    (!cohort.splits_given).then(|| Finding::note(advice))
+}
+
+fn cross_validate(
+    request: &Request,
+    validation: &CrossValidation,
+    reporter: &Reporter,
+) -> Result<Evaluation> {
+    let cohort = Cohort::open(&request.cohort, validation.seed)?;
+    let inputs = request.inputs(&cohort)?;
+    let plan = validation.plan(&cohort)?;
+    let scored: Vec<&Case> = plan[0].cases.iter().collect();
+    let mut scoring = Scoring::new(&cohort, &scored, &request.compare, reporter)?;
+    let folds = validation.run(&plan, &mut scoring, request.device, reporter)?;
+    Ok(Evaluation::new(scoring, Source::Folds(folds), inputs))
+}
