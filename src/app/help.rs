@@ -2,9 +2,8 @@
 
 use eframe::egui::{Grid, RichText, Ui};
 
-use super::theme;
-use super::viewer::GESTURES;
 use super::widgets::{self, Tone};
+use super::{networks, theme, viewer};
 
 #[derive(Clone, Copy)]
 pub enum Help {
@@ -16,7 +15,7 @@ impl Help {
     /// True when the user closes it.
     pub fn show(self, ui: &mut Ui) -> bool {
         let (heading, contents): (_, fn(&mut Ui)) = match self {
-            Self::Gestures => ("Mouse and keys in a slice view", gestures),
+            Self::Gestures => ("Mouse and keys", gestures),
             Self::About => (concat!("Gyralens ", env!("CARGO_PKG_VERSION")), about),
         };
         let closed = widgets::dialog(ui, heading, |ui| {
@@ -28,11 +27,18 @@ impl Help {
 }
 
 fn gestures(ui: &mut Ui) {
-    Grid::new("gestures").spacing([24.0, 0.0]).show(ui, |ui| {
-        for (input, effect) in GESTURES {
-            ui.label(RichText::new(input).font(theme::strong(13.0)));
-            ui.label(effect);
+    Grid::new("gestures").spacing([24.0, 0.0]).min_row_height(21.0).show(ui, |ui| {
+        for (place, gestures) in [
+            ("In a slice view", &viewer::GESTURES[..]),
+            ("In a network's graph", &networks::GESTURES),
+        ] {
+            ui.weak(place);
             ui.end_row();
+            for &(input, effect) in gestures {
+                ui.label(RichText::new(input).font(theme::strong(13.0)));
+                ui.label(effect);
+                ui.end_row();
+            }
         }
     });
 }
@@ -54,7 +60,10 @@ fn about(ui: &mut Ui) {
     widgets::hint(
         ui,
         "The lesion model follows Wargnier-Dauchelle, Grenier, Durand-Dubief, Cotton and Sdika, \
-         Pattern Recognition 160 (2025) 111186.",
+         Pattern Recognition 160 (2025) 111186. The networks follow Zhou, Wang, Liu, Ogunbona and \
+         Shen, \"Max-margin based learning for discriminative Bayesian network from neuroimaging \
+         data\". The brain's outline derives from the ICBM 2009a template, © 1993–2004 Louis \
+         Collins, McConnell Brain Imaging Centre, Montreal Neurological Institute, McGill University.",
     );
     widgets::hint(
         ui,

@@ -1,5 +1,7 @@
 //! The window.
 
+mod canvas;
+mod export;
 mod help;
 mod launch;
 mod networks;
@@ -8,6 +10,7 @@ mod preferences;
 mod routing;
 mod scans;
 pub mod shell;
+mod sortable;
 mod status_bar;
 pub mod theme;
 mod train;

@@ -1,15 +1,11 @@
 //! A figure as plain shapes in points, with y downwards. The window paints it and `svg` saves it.
 
 use nalgebra::Vector2;
-use skrifa::instance::{LocationRef, Size};
-use skrifa::{FontRef, MetadataProvider};
 
-use super::fonts;
-use super::slices::{ColourMap, Scale};
+pub use super::fitting::{shortened, text_width};
+pub use super::ink::{Colour, Ink, with_opacity};
 
 pub type Point = Vector2<f32>;
-/// Red, green, blue and opacity.
-pub type Colour = [u8; 4];
 
 pub const fn point(x: f32, y: f32) -> Point {
     Point::new(x, y)
@@ -49,6 +45,10 @@ impl Rect {
         Self::centred(self.centre(), (self.size() - 2.0 * margin).sup(&Point::repeat(1.0)))
     }
 
+    fn shifted(self, by: Point) -> Self {
+        Self { min: self.min + by, max: self.max + by }
+    }
+
     pub fn contains(self, at: Point) -> bool {
         self.min <= at && at <= self.max
     }
@@ -62,53 +62,6 @@ impl Rect {
         let Self { min, max } = self;
         vec![min, point(max.x, min.y), max, point(min.x, max.y), min]
     }
-}
-
-/// The colours of a figure. Hue is kept for sign and group, in pairs that colour-blind readers
-/// can tell apart.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Ink {
-    pub paper: Colour,
-    pub text: Colour,
-    pub weak: Colour,
-}
-
-impl Ink {
-    pub const PRINT: Self =
-        Self { paper: [255; 4], text: [31, 36, 43, 255], weak: [92, 101, 113, 255] };
-
-    pub fn sign(&self, value: f64) -> Colour {
-        self.arm(ColourMap::BlueOrange, value >= 0.0)
-    }
-
-    /// The colour of a group, unlike those of the signs.
-    pub fn group(&self, index: usize) -> Colour {
-        match index % 4 {
-            0 => self.arm(ColourMap::PurpleGreen, true),
-            1 => self.arm(ColourMap::PurpleGreen, false),
-            2 => self.sign(1.0),
-            _ => self.weak,
-        }
-    }
-
-    /// An opaque colour, `strength` of the way from the paper to `colour`.
-    pub fn tint(&self, colour: Colour, strength: f32) -> Colour {
-        std::array::from_fn(|at| {
-            let paper = f32::from(self.paper[at]);
-            (paper + (f32::from(colour[at]) - paper) * strength).round() as u8
-        })
-    }
-
-    /// The maps grow lighter towards their ends, which suits dark paper.
-    fn arm(&self, map: ColourMap, positive: bool) -> Colour {
-        let reach = if self.paper[1] < 128 { 0.31 } else { 0.09 };
-        let fraction = if positive { 0.5 + reach } else { 0.5 - reach };
-        with_opacity(Scale::centred(map, 1.0).colour(fraction), 1.0)
-    }
-}
-
-pub fn with_opacity([red, green, blue, _]: Colour, opacity: f32) -> Colour {
-    [red, green, blue, (opacity * 255.0) as u8]
 }
 
 /// Which part of a text lies at its position, which is always halfway up the letters.
@@ -160,25 +113,6 @@ impl Text {
     }
 }
 
-pub fn text_width(text: &str, size: f32) -> f32 {
-    let font = FontRef::new(fonts::REGULAR).expect("the bundled font is valid");
-    let (glyphs, metrics) =
-        (font.charmap(), font.glyph_metrics(Size::new(size), LocationRef::default()));
-    let advance = |letter| glyphs.map(letter).and_then(|glyph| metrics.advance_width(glyph));
-    text.chars().map(|letter| advance(letter).unwrap_or(size)).sum()
-}
-
-/// Drops the middle of a text that is too wide, since similar names differ at their ends.
-pub fn shortened(text: &str, size: f32, width: f32) -> String {
-    let full = text_width(text, size);
-    if full <= width {
-        return text.to_owned();
-    }
-    let letters: Vec<char> = text.chars().collect();
-    let kept = (letters.len() as f32 * (width - size) / full / 2.0) as usize;
-    letters[..kept].iter().chain(&['…']).chain(&letters[letters.len() - kept..]).collect()
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub enum Shape {
     Line {
@@ -203,6 +137,27 @@ pub enum Shape {
         colour: Colour,
     },
     Text(Text),
+    /// Shapes that show only inside a rectangle.
+    Clipped {
+        rect: Rect,
+        shapes: Vec<Shape>,
+    },
+}
+
+impl Shape {
+    fn shift(&mut self, by: Point) {
+        match self {
+            Self::Line { points, .. } | Self::Polygon { points, .. } => {
+                points.iter_mut().for_each(|at| *at += by)
+            }
+            Self::Disc { centre: at, .. } | Self::Text(Text { at, .. }) => *at += by,
+            Self::Block { rect, .. } => *rect = rect.shifted(by),
+            Self::Clipped { rect, shapes } => {
+                *rect = rect.shifted(by);
+                shapes.iter_mut().for_each(|shape| shape.shift(by));
+            }
+        }
+    }
 }
 
 pub const RIM_WIDTH: f32 = 1.2;
@@ -287,15 +242,17 @@ impl Drawing {
     pub fn place(&mut self, other: Self, corner: Point) {
         self.size = self.size.sup(&(corner + other.size));
         for mut shape in other.shapes {
-            let points: Vec<&mut Point> = match &mut shape {
-                Shape::Line { points, .. } | Shape::Polygon { points, .. } => {
-                    points.iter_mut().collect()
-                }
-                Shape::Disc { centre: at, .. } | Shape::Text(Text { at, .. }) => vec![at],
-                Shape::Block { rect, .. } => vec![&mut rect.min, &mut rect.max],
-            };
-            points.into_iter().for_each(|at| *at += corner);
+            shape.shift(corner);
             self.shapes.push(shape);
+        }
+    }
+
+    /// Without whatever reaches beyond its size.
+    #[must_use]
+    pub fn clipped(self) -> Self {
+        Self {
+            shapes: vec![Shape::Clipped { rect: Rect::sized(self.size), shapes: self.shapes }],
+            ..self
         }
     }
 
@@ -303,7 +260,7 @@ impl Drawing {
     pub fn paragraph(text: &str, size: f32, colour: Colour, strong: bool, width: f32) -> Self {
         let measured = if strong { size * 1.05 } else { size };
         let mut lines: Vec<String> = Vec::new();
-        for word in text.split_whitespace() {
+        for word in text.split([' ', '\n']).filter(|word| !word.is_empty()) {
             match lines.last_mut() {
                 Some(line) if text_width(&format!("{line} {word}"), measured) <= width => {
                     *line = format!("{line} {word}");

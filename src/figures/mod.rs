@@ -1,9 +1,11 @@
 //! Slices, graphs and plots as drawings, shared by the window and the exports.
 
-mod axes;
+pub mod axes;
 pub mod drawing;
+mod fitting;
 pub mod fonts;
-mod key;
+mod ink;
+pub mod key;
 pub mod network;
 pub mod slices;
 pub mod svg;

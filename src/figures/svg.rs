@@ -111,6 +111,13 @@ fn element(shape: &Shape) -> String {
             paint("fill", *colour)
         ),
         Shape::Text(text) => text_element(text),
+        Shape::Clipped { rect, shapes } => {
+            let (x, y, width, height) = (rect.min.x, rect.min.y, rect.size().x, rect.size().y);
+            let inner = shapes.iter().map(element).collect::<Vec<_>>().join("\n");
+            format!(
+                r#"<svg x="{x}" y="{y}" width="{width}" height="{height}" viewBox="{x} {y} {width} {height}">{inner}</svg>"#
+            )
+        }
     }
 }
 

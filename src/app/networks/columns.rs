@@ -1,7 +1,7 @@
 //! What was found in the tables, and the role of each column.
 
 use eframe::egui::{
-    Align, Button, CollapsingHeader, ComboBox, Label, Layout, RichText, TextEdit, Ui, vec2,
+    Align, Button, CollapsingHeader, ComboBox, Label, Layout, Rect, RichText, TextEdit, Ui, vec2,
 };
 
 use super::roles::Reading;
@@ -117,7 +117,11 @@ fn roles(ui: &mut Ui, reading: &Reading, choices: &mut Choices, search: &mut Str
     });
     ui.spacing_mut().item_spacing.y = 3.0;
     for at in order {
-        ui.horizontal(|ui| row(ui, reading, at, choices));
+        if ui.is_rect_visible(Rect::from_min_size(ui.cursor().min, vec2(1.0, ROW_HEIGHT))) {
+            ui.push_id(at, |ui| ui.horizontal(|ui| row(ui, reading, at, choices)));
+        } else {
+            ui.allocate_space(vec2(1.0, ROW_HEIGHT));
+        }
     }
 }
 

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use eframe::egui::{DragValue, Grid, Panel, Sense, Ui};
 
-use super::canvas;
 use super::columns::plural;
-use super::export::Offer;
 use super::files::{self, TABLES};
 use super::setup::Setup;
-use super::sortable::{Row, Sortable, Value, column};
 use super::summary::{headed_card, page};
+use crate::app::canvas;
+use crate::app::export::Offer;
 use crate::app::paths::{PathField, Pick};
 use crate::app::shell::{Shell, Task};
+use crate::app::sortable::{Row, Sortable, Value, column};
 use crate::app::widgets;
 use crate::figures::drawing::point;
 use crate::jobs::network::{

@@ -17,7 +17,7 @@ impl Files {
     pub fn new(label: &'static str) -> Self {
         Self {
             paths: Vec::new(),
-            field: PathField::new(label, "Path, then Enter", Pick::Files(TABLES)),
+            field: PathField::new(label, "Add: a path, then Enter", Pick::Files(TABLES)),
         }
     }
 

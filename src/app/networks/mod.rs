@@ -1,34 +1,33 @@
 //! The Networks workspace: from a table of regional measures to each group's graph and their differences.
 
-mod canvas;
 mod columns;
 mod compare;
 mod explorer;
-mod export;
 mod files;
+mod learned;
 mod roles;
 mod setup;
-mod sortable;
 mod subjects;
 mod summary;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use eframe::egui::{Align, Frame, Label, Layout, Margin, Panel, RichText, Ui};
+use eframe::egui::{
+    Align, Button, Frame, Label, Layout, Margin, Panel, Response, RichText, Ui, vec2,
+};
 
 use self::compare::Compare;
 use self::explorer::Explorer;
-use self::export::{Export, Offer};
-use self::setup::{Plan, Setup};
+pub use self::explorer::GESTURES;
+use self::learned::Learned;
+use self::setup::Setup;
 use self::subjects::Subjects;
 use self::summary::Summary;
+use super::export::{Export, Offer};
 use super::shell::{Request, Shell, Task, Workspace};
 use super::theme::palette;
 use super::widgets::{self, Tone};
-use crate::figures::network::Atlas;
-use crate::jobs::network::Fitted;
-use crate::jobs::network_export::{self, Graphs};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Page {
@@ -47,16 +46,6 @@ const PAGES: [(Page, &str); 5] = [
     (Page::Compare, "Compare methods"),
     (Page::Classify, "Classify subjects"),
 ];
-
-/// The outcome of Learn.
-struct Learned {
-    plan: Plan,
-    fitted: Fitted,
-    atlas: Atlas,
-    graphs: Graphs,
-    /// For captions.
-    provenance: String,
-}
 
 #[derive(Default)]
 pub struct Networks {
@@ -80,10 +69,10 @@ impl Networks {
         let open = &self.setup.files.paths;
         let used =
             self.learned.as_ref().is_some_and(|(learned, _)| learned.plan.source.tables == *open);
-        if used || open.iter().any(|path| shell.is_from_demo(path)) {
+        if used {
             self.setup.close();
         }
-        self.setup.files.add(tables);
+        self.setup.join(tables, shell);
         self.page = Page::Table;
     }
 
@@ -102,25 +91,15 @@ impl Networks {
     fn learn(&mut self, shell: &mut Shell) {
         let Ok((plan, table)) = self.setup.plan() else { return };
         let synthetic = plan.source.tables.iter().any(|path| shell.is_from_demo(path));
-        self.learning = Some(shell.start("Learning networks", move |reporter| {
-            let (fitted, atlas) = network_export::fit_and_place(
-                &table,
-                &plan.options,
-                plan.coordinates.as_deref(),
-                reporter,
-            )?;
-            let origin = if synthetic { " Synthetic data." } else { "" };
-            let provenance = network_export::provenance(&fitted.analysis) + origin;
-            Ok(Learned { graphs: Graphs::new(&fitted.analysis), plan, fitted, atlas, provenance })
-        }));
+        let work = move |reporter: &_| Learned::new(plan, &table, synthetic, reporter);
+        self.learning = Some(shell.start("Learning networks", work));
     }
 
     fn page_bar(&mut self, ui: &mut Ui, shell: &mut Shell) {
         widgets::segmented(ui, &mut self.page, PAGES);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             let offers = self.offers();
-            if ui.add_enabled(!offers.is_empty(), eframe::egui::Button::new("Export…")).clicked()
-            {
+            if ui.add_enabled(!offers.is_empty(), Button::new("Export…")).clicked() {
                 self.export.open();
             }
             let inputs = [
@@ -135,10 +114,10 @@ impl Networks {
                 self.learned.as_ref().map(|(learned, _)| &learned.plan).filter(|_| shows_results);
             let tables = learned.map_or(&self.setup.files.paths, |plan| &plan.source.tables);
             if tables.iter().any(|path| shell.is_from_demo(path)) {
-                widgets::badge(ui, Tone::Warning, "Synthetic");
+                badge(ui, Tone::Warning, "Synthetic");
             }
             if learned.is_some_and(|plan| self.setup.plan().map_or(true, |(now, _)| now != *plan)) {
-                widgets::badge(ui, Tone::Info, "Earlier settings").on_hover_text(
+                badge(ui, Tone::Info, "Earlier settings").on_hover_text(
                     "The table or the settings have changed. Press Learn again to follow them.",
                 );
             }
@@ -153,10 +132,10 @@ impl Networks {
             Page::Compare => self.compare.offers(),
             Page::Classify => self.subjects.offers(learned.map(|(learned, _)| learned)),
             Page::Graphs => learned.map_or(Vec::new(), |(learned, explorer)| {
-                explorer.offers(learned).into_iter().chain(export::whole(learned)).collect()
+                explorer.offers(learned).into_iter().chain(learned.offers()).collect()
             }),
             Page::Table | Page::Summary => {
-                learned.map_or(Vec::new(), |(learned, _)| export::whole(learned))
+                learned.map_or(Vec::new(), |(learned, _)| learned.offers())
             }
         }
     }
@@ -166,10 +145,7 @@ impl Networks {
             widgets::footer(ui, |ui| self.learn_button(ui, shell));
             widgets::scrolling(ui, |ui| {
                 widgets::section(ui, "Tables");
-                let added = self.setup.show_files(ui);
-                if !added.is_empty() {
-                    self.open(added, shell);
-                }
+                self.setup.show_files(ui, shell);
                 self.setup.show_settings(ui);
             });
         });
@@ -214,6 +190,11 @@ impl Networks {
             self.page = Page::Table;
         }
     }
+}
+
+/// A badge that keeps its own height in the bar.
+fn badge(ui: &mut Ui, tone: Tone, text: &str) -> Response {
+    ui.allocate_ui(vec2(ui.available_width(), 20.0), |ui| widgets::badge(ui, tone, text)).inner
 }
 
 impl Workspace for Networks {

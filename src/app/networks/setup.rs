@@ -114,15 +114,22 @@ impl Setup {
         });
     }
 
-    /// Gives the paths that the user wants to add.
-    pub fn show_files(&mut self, ui: &mut Ui) -> Vec<PathBuf> {
+    /// The user's tables take the place of the demo's.
+    pub fn join(&mut self, tables: Vec<PathBuf>, shell: &Shell) {
+        if !tables.is_empty() && self.files.paths.iter().any(|path| shell.is_from_demo(path)) {
+            self.close();
+        }
+        self.files.add(tables);
+    }
+
+    pub fn show_files(&mut self, ui: &mut Ui, shell: &Shell) {
         let before = self.files.paths.len();
         let added = self.files.show(ui);
         // The choices may name columns of the table that was closed.
         if self.files.paths.len() < before {
             self.choices = Choices::default();
         }
-        added
+        self.join(added, shell);
     }
 
     pub fn show_settings(&mut self, ui: &mut Ui) {

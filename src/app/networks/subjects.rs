@@ -1,5 +1,6 @@
 //! The page that classifies subjects and shows what drove each decision.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,12 +8,12 @@ use eframe::egui::{Frame, Label, Panel, ProgressBar, RichText, Ui};
 
 use super::Learned;
 use super::columns::plural;
-use super::export::{self, Offer};
 use super::files::Files;
-use super::sortable::{Row, Sortable, Value, column};
 use crate::Result;
+use crate::app::export::Offer;
 use crate::app::paths::{PathField, Pick};
 use crate::app::shell::{Shell, Task};
+use crate::app::sortable::{Row, Sortable, Value, column};
 use crate::app::theme::{self, palette};
 use crate::app::widgets;
 use crate::figures::network::Atlas;
@@ -105,7 +106,7 @@ impl Subjects {
                 predictions.save(path)
             })
         });
-        new.chain(learned.into_iter().flat_map(|learned| export::whole(learned).into_iter().rev()))
+        new.chain(learned.into_iter().flat_map(|learned| learned.offers().into_iter().rev()))
             .collect()
     }
 
@@ -241,8 +242,19 @@ fn evidence(ui: &mut Ui, subject: &Prediction, groups: &[String]) {
         ui,
         "Each bar is what that edge or region adds to the margin, in log-likelihood.",
     );
-    let label =
-        |name: &String| Atlas::recognise(std::slice::from_ref(name)).regions.swap_remove(0).label;
+    let ends = subject.edges.iter().flat_map(|edge| [&edge.from, &edge.to]);
+    let names = BTreeSet::from_iter(
+        ends.chain(subject.regions.iter().map(|region| &region.region)).cloned(),
+    );
+    let atlas = Atlas::recognise(&Vec::from_iter(names));
+    let label = |name: &String| {
+        atlas
+            .regions
+            .iter()
+            .find(|region| region.name == *name)
+            .map_or(name, |region| &region.label)
+            .clone()
+    };
     let edges: Vec<_> = subject
         .edges
         .iter()

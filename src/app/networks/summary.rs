@@ -3,9 +3,8 @@
 use eframe::egui::{Grid, RichText, Ui};
 
 use super::Learned;
-use super::sortable::{ROW_HEIGHT, Row, Sortable, Value, column};
+use crate::app::sortable::{ROW_HEIGHT, Row, Sortable, Value, column};
 use crate::app::{theme, widgets};
-use crate::figures::slices::short_number;
 use crate::jobs::network::{Difference, RegionalDifference, SIGNIFICANCE, Sample};
 
 const TABLE_HEIGHT: f32 = 11.5 * ROW_HEIGHT;
@@ -39,7 +38,9 @@ impl Summary {
         page(ui, |ui| {
             ui.style_mut().interaction.selectable_labels = true;
             widgets::title(ui, "What was found");
-            ui.label(analysis.summary());
+            let labels: Vec<String> =
+                learned.atlas.regions.iter().map(|region| region.label.clone()).collect();
+            analysis.summary_naming(&labels).lines().for_each(|line| drop(ui.label(line)));
             widgets::findings(ui, &analysis.findings);
             let note = "The covariates listed are adjusted for. A small p means that the groups are unbalanced in one.";
             headed_card(ui, "The sample", note, |ui| sample(ui, &analysis.sample));
@@ -74,11 +75,11 @@ impl Summary {
         ];
         let row = |of: &RegionalDifference| {
             let name = learned.atlas.regions[of.region].label.clone();
-            let decimals = (2.0 - (of.high - of.low).log10().floor()).clamp(0.0, 6.0) as usize;
+            let decimals = (1.0 - (of.high - of.low).log10().floor()).clamp(0.0, 6.0) as usize;
             let words = [name.clone(), analysis.groups[of.group].name.clone()].map(Value::Text);
             let numbers = [
                 Value::Number(of.difference, decimals),
-                interval(of.low, of.high),
+                interval(of.low, of.high, decimals),
                 Value::Number(of.effect_size, 2),
                 Value::P(Some(of.p)),
             ];
@@ -112,7 +113,7 @@ impl Summary {
             let words = [name.clone(), analysis.groups[of.group].name.clone()].map(Value::Text);
             let numbers = [
                 Value::Number(of.difference, 2),
-                interval(of.low, of.high),
+                interval(of.low, of.high, 2),
                 Value::P(Some(of.p)),
                 Value::Text(verdict.into()),
             ];
@@ -123,8 +124,9 @@ impl Summary {
     }
 }
 
-fn interval(low: f64, high: f64) -> Value {
-    Value::Text(format!("  {} to {}", short_number(low as f32), short_number(high as f32)))
+fn interval(low: f64, high: f64, decimals: usize) -> Value {
+    let [low, high] = [low, high].map(|end| Value::Number(end, decimals).text());
+    Value::Text(format!("  {low} to {high}"))
 }
 
 fn sample(ui: &mut Ui, sample: &Sample) {

@@ -1,15 +1,9 @@
-//! Regions as discs, edges as arrows between them, and labels where there is room.
-
-use std::f32::consts::FRAC_PI_4;
+//! Regions as discs, edges as arrows between them.
 
 use super::graph::Edge;
 use super::scene::Scene;
-use crate::figures::drawing::{
-    Colour, Drawing, Item, Point, Rect, Shape, Text, point, shortened, text_width, with_opacity,
-};
+use crate::figures::drawing::{Colour, Drawing, Item, Point, Rect, Shape, point};
 
-pub const LABEL_SIZE: f32 = 11.0;
-pub const LABEL_WIDTH: f32 = 170.0;
 const CURVE_SEGMENTS: usize = 24;
 
 #[derive(Clone, Copy)]
@@ -76,8 +70,8 @@ pub fn draw(
 }
 
 fn draw_edge(drawing: &mut Drawing, scene: &Scene, edge: &Edge, path: Vec<Point>) {
-    let colour = scene.ink.sign(edge.weight);
-    let colour = if scene.stands_out(edge) { colour } else { scene.ink.tint(colour, 0.27) };
+    let (colour, fade) = (scene.ink.sign(edge.weight), if scene.is_sparse() { 0.6 } else { 0.25 });
+    let colour = if scene.stands_out(edge) { colour } else { scene.ink.tint(colour, fade) };
     drawing.target(Item::Edge(edge.from, edge.to), path.clone(), 6.0);
     arrow(drawing, path, width(scene, edge.weight), colour, edge.directed);
 }
@@ -120,66 +114,4 @@ pub fn arrow(drawing: &mut Drawing, path: Vec<Point>, width: f32, colour: Colour
         (tip - heading * length, point(-heading.y, heading.x) * (1.9 + 0.85 * width));
     drawing.line(shaft, width, colour);
     drawing.shapes.push(Shape::Polygon { points: vec![tip, base + wing, base - wing], colour });
-}
-
-/// Labels up to `most` regions, the prominent first, each where it hides no node or label and
-/// the fewest edges.
-pub fn label(drawing: &mut Drawing, scene: &Scene, nodes: &[Option<Node>], most: usize) {
-    let prominent = scene.by_prominence();
-    let disc = |node: Node| Rect::centred(node.at, Point::repeat(2.0 * node.radius));
-    let connected = prominent.iter().filter(|(_, prominence)| *prominence > 0.0);
-    let mut taken: Vec<Rect> =
-        connected.filter_map(|&(region, _)| nodes[region].map(disc)).collect();
-    let edges = scene.edges.iter().zip(&drawing.targets).filter(|(edge, _)| scene.stands_out(edge));
-    let inked: Vec<Point> = edges.flat_map(|(_, target)| target.points.clone()).collect();
-    let page = Rect::sized(drawing.size);
-    let visible = prominent.iter().filter_map(|&(region, prominence)| {
-        nodes[region].filter(|node| page.contains(node.at)).map(|node| (region, node, prominence))
-    });
-    let wanted = visible.filter(|(.., prominence)| *prominence > 0.0 || scene.view.zoom > 1.5);
-    let full = taken.len().saturating_add(most);
-    for (region, node, prominence) in wanted {
-        if taken.len() == full {
-            break;
-        }
-        let marked = scene.marked[region];
-        let text = shortened(&scene.atlas.regions[region].label, LABEL_SIZE, LABEL_WIDTH);
-        let size = point(
-            text_width(&text, LABEL_SIZE) * if marked { 1.05 } else { 1.0 } + 4.0,
-            LABEL_SIZE + 2.0,
-        );
-        let hidden = |rect: &Rect| {
-            let covered = taken.iter().filter(|other| other.overlaps(*rect)).count();
-            (
-                covered,
-                inked.iter().filter(|&&at| rect.inset(point(-2.0, -2.0)).contains(at)).count(),
-            )
-        };
-        let on_page = |rect: &Rect| page.contains(rect.min) && page.contains(rect.max);
-        let gap = node.radius + if marked { 5.0 } else { 2.0 };
-        let best = places(node.at, gap, size, node.at.x < page.centre().x)
-            .filter(on_page)
-            .min_by_key(hidden);
-        let Some(rect) = best.filter(|rect| {
-            hidden(rect).0 == 0 || prominence >= 1e6 && scene.view.selected.is_some()
-        }) else {
-            continue;
-        };
-        taken.push(rect);
-        let colour = if prominence > 0.0 { scene.ink.text } else { scene.ink.weak };
-        drawing.block(rect, with_opacity(scene.ink.paper, 0.72));
-        drawing.text(
-            Text::new(text, point(rect.min.x + 2.0, rect.centre().y), LABEL_SIZE, colour)
-                .strong(marked),
-        );
-    }
-}
-
-/// Eight boxes around a node, those away from the figure's middle first.
-fn places(node: Point, gap: f32, size: Point, leftwards: bool) -> impl Iterator<Item = Rect> {
-    [0.0, -1.0, 1.0, -2.0, 2.0, 4.0, -3.0, 3.0].into_iter().map(move |eighths: f32| {
-        let (sin, cos) = (eighths * FRAC_PI_4).sin_cos();
-        let way = point(if leftwards { -cos } else { cos }, sin);
-        Rect::centred(node + way * gap * 1.2 + way.map(f32::round).component_mul(&size) / 2.0, size)
-    })
 }

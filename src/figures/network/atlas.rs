@@ -152,6 +152,12 @@ impl Atlas {
         self.regions.iter().filter(|region| region.position.is_some()).count()
     }
 
+    /// Whether the regions huddle in a small part of the brain, as the subcortical ones do.
+    pub fn is_compact(&self) -> bool {
+        let positions = || self.regions.iter().filter_map(|region| region.position);
+        self.regions.len() > 8 && positions().all(|a| positions().all(|b| (a - b).norm() < 70.0))
+    }
+
     /// Where the positions come from, and which regions have none.
     pub fn summary(&self) -> Finding {
         let sources = Vec::from_iter(self.sources.iter().map(String::as_str)).join(", ");
@@ -174,7 +180,7 @@ impl Atlas {
     /// Left before right, by lobe, and from front to back.
     pub fn order(&self) -> Vec<usize> {
         let mut order: Vec<usize> = (0..self.regions.len()).collect();
-        order.sort_by_key(|&index| {
+        order.sort_by_cached_key(|&index| {
             let region = &self.regions[index];
             let twins =
                 self.regions.iter().filter(|other| other.label.get(2..) == region.label.get(2..));

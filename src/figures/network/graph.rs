@@ -174,10 +174,7 @@ impl Graph {
     /// What the weights are.
     pub fn weights(&self) -> &'static str {
         match self.meaning {
-            Meaning::Group(_) => "Weights are standardised regression coefficients.",
-            Meaning::Difference { .. } => {
-                "Differences are in standardised regression coefficients."
-            }
+            Meaning::Group(_) | Meaning::Difference { .. } => "Weights are standardised slopes.",
             Meaning::Learning { .. } => {
                 "These changes tune a classifier; they are no test of a group difference."
             }

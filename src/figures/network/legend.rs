@@ -1,6 +1,7 @@
 //! The key to a graph's colours, widths and marks.
 
-use super::arrows::{self, LABEL_SIZE};
+use super::arrows;
+use super::labels::LABEL_SIZE;
 use super::layout::matrix;
 use super::scene::{Layout, Scene};
 use crate::figures::drawing::{Drawing, Point, Rect, point};
@@ -55,7 +56,7 @@ fn matrix_entries(scene: &Scene) -> Vec<Drawing> {
     const STEPS: i16 = 12;
     const STEP_WIDTH: f32 = 5.0;
     let (ink, widest) = (&scene.ink, scene.graph.widest);
-    let limit = key::number(widest);
+    let limit = key::number(format!("{widest:.1e}").parse().unwrap_or(widest));
     let mut bar = key::entry(ink, 0.0, &format!("{}  −{limit}", scene.graph.quantity()), |_| ());
     let colours =
         key::entry(ink, STEP_WIDTH * f32::from(2 * STEPS + 1), &format!("+{limit}"), |sample| {

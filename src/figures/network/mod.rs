@@ -6,6 +6,7 @@ mod centrality;
 mod coordinates;
 pub mod formats;
 mod graph;
+mod labels;
 mod layout;
 mod legend;
 mod names;

@@ -54,18 +54,21 @@ pub struct View {
     pub selected: Option<Item>,
     pub search: String,
     pub zoom: f32,
+    /// As shares of the figure's shorter side, so that it holds at any size.
     pub pan: Point,
-    /// How far regions were dragged, as shares of the figure's shorter side.
+    /// How far regions were dragged, in the same way.
     pub moved: BTreeMap<usize, Point>,
 }
 
 impl View {
     pub fn new(atlas: &Atlas) -> Self {
+        let on_brain = Layout::Brain(Plane::Axial);
         Self {
-            layout: Layout::ALL
-                .into_iter()
-                .find(|layout| layout.suits(atlas))
-                .unwrap_or(Layout::Circle),
+            layout: if on_brain.suits(atlas) && !atlas.is_compact() {
+                on_brain
+            } else {
+                Layout::Circle
+            },
             filter: Filter::default(),
             arrows: 100,
             selected: None,
@@ -74,6 +77,10 @@ impl View {
             pan: Point::zeros(),
             moved: BTreeMap::new(),
         }
+    }
+
+    pub fn is_fitted(&self) -> bool {
+        self.zoom == 1.0 && self.pan == Point::zeros() && self.moved.is_empty()
     }
 
     /// Undoes zooming, panning and dragging.
@@ -143,11 +150,16 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// For each region, the summed size of its edges that stand out.
+    /// So few edges hide nothing, and keep their labels when another is selected.
+    pub(super) fn is_sparse(&self) -> bool {
+        self.edges.len() <= 16
+    }
+
+    /// For each region, the summed size of its edges that stand out. Marked regions rank above all.
     pub(super) fn prominence(&self) -> Vec<f64> {
         let mut sums: Vec<f64> =
             self.marked.iter().map(|&marked| if marked { 1e6 } else { 0.0 }).collect();
-        for edge in self.edges.iter().filter(|edge| self.stands_out(edge)) {
+        for edge in self.edges.iter().filter(|edge| self.is_sparse() || self.stands_out(edge)) {
             for end in [edge.from, edge.to] {
                 sums[end] += edge.weight.abs() / self.graph.widest + 1e-6;
             }
@@ -164,7 +176,7 @@ impl<'a> Scene<'a> {
 
     /// The area that the layout fills, which zooming makes larger than the drawing.
     pub(super) fn frame(&self, size: Point) -> Rect {
-        Rect::centred(size / 2.0 + self.view.pan, size * self.view.zoom)
+        Rect::centred(size / 2.0 + self.view.pan * size.min(), size * self.view.zoom)
     }
 
     /// How many edges pass the filters, and how many of those are drawn.
@@ -192,22 +204,21 @@ impl<'a> Scene<'a> {
             Layout::Brain(_) => point(720.0, 740.0),
             Layout::Circle => Point::repeat((340.0 + 4.0 * regions).clamp(720.0, 1400.0)),
             Layout::Layers => point(1100.0, 760.0),
-            Layout::Matrix => Point::repeat((200.0 + 9.0 * regions).clamp(720.0, 1600.0)),
+            Layout::Matrix => Point::repeat((220.0 + 9.0 * regions).clamp(720.0, 1600.0)),
         }
     }
 }
 
 /// Graphs side by side for print, each with its title, count and legend.
 pub fn figure(atlas: &Atlas, graphs: &[&Graph], view: &View, provenance: &str) -> Drawing {
-    let view = View { zoom: 1.0, pan: Point::zeros(), ..view.clone() };
     let mut panels = Drawing::default();
     for (index, graph) in graphs.iter().enumerate() {
-        let scene = Scene::new(atlas, graph, &view, Ink::PRINT);
+        let scene = Scene::new(atlas, graph, view, Ink::PRINT);
         let size = scene.printed_size();
         let parts = [
             Drawing::paragraph(&graph.title(), 17.0, scene.ink.text, true, size.x),
             Drawing::paragraph(&scene.statement(), 12.0, scene.ink.weak, false, size.x),
-            scene.draw(size),
+            if view.is_fitted() { scene.draw(size) } else { scene.draw(size).clipped() },
             scene.legend(size.x),
         ];
         let mut corner = point(index as f32 * (size.x + 24.0), 0.0);

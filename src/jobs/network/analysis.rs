@@ -76,6 +76,11 @@ impl Analysis {
 
     /// The result in plain sentences, one to a line.
     pub fn summary(&self) -> String {
+        self.summary_naming(&self.regions)
+    }
+
+    /// As [`Self::summary`], with another name for each region.
+    pub fn summary_naming(&self, names: &[String]) -> String {
         let size = |group: &GroupNetwork| {
             format!("{} ({} subjects, {} edges)", group.name, group.subjects, group.edges.len())
         };
@@ -92,7 +97,7 @@ impl Analysis {
         lines.extend(
             (0..self.groups.len())
                 .filter(|&group| group != self.reference)
-                .map(|group| self.contrast(group)),
+                .map(|group| self.contrast(group, names)),
         );
         lines.push(
             "An arrow is statistical dependence across subjects, not a cause or a tract.".into(),
@@ -100,8 +105,8 @@ impl Analysis {
         lines.join("\n")
     }
 
-    fn contrast(&self, group: usize) -> String {
-        let name = |region: usize| self.regions[region].as_str();
+    fn contrast(&self, group: usize, names: &[String]) -> String {
+        let name = |region: usize| names[region].as_str();
         let means = self
             .regional_differences
             .iter()

@@ -80,7 +80,7 @@ pub fn provenance(analysis: &Analysis) -> String {
     let sizes: Vec<String> = analysis
         .groups
         .iter()
-        .map(|group| format!("{} n = {}", group.name, group.subjects))
+        .map(|group| format!("{} n\u{a0}=\u{a0}{}", group.name, group.subjects))
         .collect();
     let adjusted = analysis.sample.covariates.iter();
     let adjustment =
@@ -116,13 +116,13 @@ impl EdgePlot {
         let label = |region: usize| atlas.regions[region].label.clone();
         let held = match scatter.held_fixed[..] {
             [] => String::new(),
-            [region] => format!(", with {} held fixed", label(region)),
-            ref regions => format!(", with {} other parents held fixed", regions.len()),
+            [region] => format!("; {} held fixed", label(region)),
+            ref regions => format!("; {} other parents held fixed", regions.len()),
         };
         Self {
             clouds: scatter.lines.iter().enumerate().map(cloud).collect(),
             titles: [edge.from, edge.to].map(label),
-            caption: format!("Each mark is a subject, in standard deviations{held}."),
+            caption: format!("Subjects, in SD units{held}."),
         }
     }
 

@@ -45,7 +45,7 @@ enum Content<'a> {
     Regions(&'a [Graph]),
 }
 
-/// Writes `regions.csv` and the folders `figures` and `graphs`, and gives the files' paths.
+/// Writes `centrality.csv` and the folders `figures` and `graphs`, and gives the files' paths.
 pub fn write(
     analysis: &Analysis,
     atlas: &Atlas,
@@ -93,7 +93,7 @@ fn contents<'a>(
         .zip(&compared)
         .map(|(graph, stem)| (graph, format!("difference-{stem}")));
 
-    let mut files = vec![("regions.csv".to_owned(), Content::Regions(&graphs.networks))];
+    let mut files = vec![("centrality.csv".to_owned(), Content::Regions(&graphs.networks))];
     let mut add_figure = |name: String, drawing: Drawing, as_png: bool| {
         files.extend(
             as_png.then(|| (format!("figures/{name}.png"), Content::Figure(drawing.clone()))),
@@ -102,7 +102,11 @@ fn contents<'a>(
     };
     let named: Vec<(&Graph, String)> = networks.chain(differences).collect();
     for (graph, name) in &named {
-        for layout in Layout::ALL.into_iter().filter(|layout| layout.suits(atlas)) {
+        // One figure is enough to say that no edge differs.
+        let is_empty = graph.passing(&usual.filter).is_empty();
+        let wanted =
+            |layout: &Layout| layout.suits(atlas) && (!is_empty || *layout == usual.layout);
+        for layout in Layout::ALL.into_iter().filter(wanted) {
             let drawing = figure(atlas, &[graph], &View { layout, ..usual.clone() }, provenance);
             add_figure(
                 format!("{name}-{}", layout.name().to_lowercase()),

@@ -81,3 +81,16 @@ fn a_png_has_text_and_a_left_edge_on_its_left() {
         save_figure(&drawing, &folder.path().join("a.pdf")).unwrap_err().remedy.contains(".svg")
     );
 }
+
+#[test]
+fn a_zoomed_figure_stays_inside_its_panel() {
+    let atlas = atlas(&["lh_frontalpole", "rh_lateraloccipital"]);
+    let view = View { zoom: 4.0, ..View::new(&atlas) };
+    let folder = tempfile::tempdir().unwrap();
+    let drawing = figure(&atlas, &[&graph("all", &[(0, 1, 0.5)])], &view, "");
+    save_figure(&drawing, &folder.path().join("a.png")).unwrap();
+    let picture = image::open(folder.path().join("a.png")).unwrap().into_rgba8();
+    let is_white = |x, y| picture.get_pixel(x, y).0 == [255; 4];
+    let middle = picture.height() / 2;
+    assert!(is_white(30, middle) && !is_white(100, middle));
+}

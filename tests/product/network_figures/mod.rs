@@ -1,5 +1,6 @@
 //! Region names, the drawings of graphs, and their files.
 
+mod command;
 mod drawings;
 mod files;
 mod names;

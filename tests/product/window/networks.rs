@@ -177,7 +177,7 @@ fn tables_are_joined_and_the_command_repeats_the_chosen_roles() {
     for file in [
         "edges.csv",
         "differences.csv",
-        "regions.csv",
+        "centrality.csv",
         "graphs/network-left.graphml",
         "figures/difference-right-axial.svg",
     ] {

@@ -6,6 +6,7 @@ use super::{Choice, Shown};
 use crate::app::networks::Learned;
 use crate::app::widgets;
 use crate::figures::network::{Filter, Graph, View};
+use crate::jobs::network::SIGNIFICANCE;
 
 pub fn show(ui: &mut Ui, choice: &mut Choice, learned: &Learned) {
     let graphs = &learned.graphs;
@@ -14,17 +15,33 @@ pub fn show(ui: &mut Ui, choice: &mut Choice, learned: &Learned) {
     let changes = (0..graphs.changes.len())
         .flat_map(|group| [0, 1].map(|method| Shown::Change(group, method)))
         .collect();
-    let sections: [(&str, Vec<Shown>); 3] = [
-        ("Each group's network", networks),
-        ("Group difference", differences),
-        ("Changed by learning", changes),
+    let analysis = &learned.fitted.analysis;
+    let are_equal = analysis.groups.len() > 1
+        && analysis.groups.windows(2).all(|pair| pair[0].edges == pair[1].edges);
+    let equal =
+        are_equal.then(|| "The data gave no reason to let their weights differ.".to_owned());
+    let means =
+        match analysis.regional_differences.iter().filter(|mean| mean.p < SIGNIFICANCE).count() {
+            0 => "No regional mean differs.".to_owned(),
+            1 => "1 regional mean differs: see Summary.".to_owned(),
+            count => format!("{count} regional means differ: see Summary."),
+        };
+    let sections: [(&str, Vec<Shown>, _); 3] = [
+        ("Each group's network", networks, equal),
+        ("Group difference", differences, Some(means)),
+        ("Changed by learning", changes, None),
     ];
-    for (heading, options) in sections.into_iter().filter(|(_, options)| !options.is_empty()) {
+    for (heading, options, note) in
+        sections.into_iter().filter(|(_, options, _)| !options.is_empty())
+    {
         widgets::section(ui, heading);
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             options.into_iter().for_each(|shown| option(ui, choice, shown, shown.graph(graphs)));
         });
+        if let Some(note) = note {
+            widgets::hint(ui, note);
+        }
     }
     if !graphs.differences.is_empty() {
         ui.checkbox(&mut choice.side_by_side, "Side by side")

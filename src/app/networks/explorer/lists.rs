@@ -3,8 +3,9 @@
 use eframe::egui::{Frame, Label, Margin, Panel, RichText, Sense, TextEdit, Ui};
 
 use super::Choice;
-use crate::app::networks::sortable::{Row, Sortable, Value, column};
-use crate::app::networks::{Learned, canvas};
+use crate::app::canvas;
+use crate::app::networks::Learned;
+use crate::app::sortable::{Row, Sortable, Value, column};
 use crate::app::theme::{self, palette};
 use crate::app::widgets;
 use crate::figures::drawing::{Item, point};
@@ -212,7 +213,7 @@ pub fn describe(
                 Some(format!("{} {}", graph.quantity(), number(edge.weight))),
                 edge.interval
                     .map(|[low, high]| format!("95% interval {} to {}", number(low), number(high))),
-                edge.p.map(|_| format!("corrected p {}", Value::P(edge.p).text())),
+                edge.p.map(|_| format!("corrected p\u{a0}{}", Value::P(edge.p).text())),
                 edge.stability
                     .map(|_| format!("stability {}", Value::Percent(edge.stability).text())),
                 (!edge.directed).then(|| "direction undecided".to_owned()),

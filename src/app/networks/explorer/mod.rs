@@ -8,6 +8,7 @@ mod stage;
 use eframe::egui::{Panel, Ui};
 
 use self::lists::Lists;
+pub use self::stage::GESTURES;
 use super::Learned;
 use crate::app::shell::Shell;
 use crate::app::widgets;

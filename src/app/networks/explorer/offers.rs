@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Choice, Explorer};
+use crate::app::export::Offer;
 use crate::app::networks::Learned;
-use crate::app::networks::export::Offer;
 use crate::figures::drawing::Drawing;
 use crate::figures::network::{Graph, figure, formats};
 use crate::jobs::network_export::{self, BRAINNET, EdgePlot, changes_figure, save_text};
@@ -90,7 +90,7 @@ impl Explorer {
         ));
         offers.push(snapshot.offer(
             "Each region's degree and centrality (CSV)",
-            format!("{stem}-regions.csv"),
+            format!("{stem}-centrality.csv"),
             |it, path| {
                 network_export::save_regions(
                     &it.learned.atlas,

@@ -6,8 +6,8 @@ use eframe::egui::{
 
 use super::lists::describe;
 use super::{Choice, Explorer, Shown};
+use crate::app::canvas::{self, to_point};
 use crate::app::networks::Learned;
-use crate::app::networks::canvas::{self, to_point};
 use crate::app::theme::{self, palette};
 use crate::app::viewer::presses;
 use crate::app::widgets;
@@ -15,8 +15,13 @@ use crate::figures::drawing::{Drawing, Item, Point};
 use crate::figures::network::{Filter, Graph, Layout, Meaning, Scene, View, plots};
 use crate::jobs::network_export::changes_title;
 
-const GESTURES: &str = "Click an edge or a region to select it. The wheel zooms, dragging pans or \
-                        moves a region, and R or a double click resets.";
+pub const GESTURES: [(&str, &str); 5] = [
+    ("Click", "Select an edge or a region; Escape lets go"),
+    ("Arrow keys", "Previous and next row of the table"),
+    ("Wheel, pinch", "Zoom at the pointer"),
+    ("Drag", "Pan, or move a region"),
+    ("R, double click", "Fit the graph to the view"),
+];
 const MOST_ZOOM: f32 = 12.0;
 
 impl Explorer {
@@ -166,12 +171,12 @@ fn toolbar(ui: &mut Ui, choice: &mut Choice, learned: &Learned) {
         choice.view.reset();
     }
     let view = &mut choice.view;
-    let disturbed = view.zoom != 1.0 || view.pan != Point::zeros() || !view.moved.is_empty();
     ui.with_layout(egui::Layout::right_to_left(Align::Center), |ui| {
         let fit = ui
-            .add_enabled(disturbed, Button::new("Fit"))
+            .add_enabled(!view.is_fitted(), Button::new("Fit"))
             .accessible_name("Fit the graph to the view");
-        if fit.on_hover_text(GESTURES).on_disabled_hover_text(GESTURES).clicked() {
+        if fit.on_disabled_hover_text("The wheel zooms; dragging pans or moves a region.").clicked()
+        {
             view.reset();
         }
     });
@@ -179,11 +184,10 @@ fn toolbar(ui: &mut Ui, choice: &mut Choice, learned: &Learned) {
 
 /// Zooms about the pointer, and drags the held region or else the whole graph.
 fn navigate(response: &Response, view: &mut View, held: Option<usize>) {
-    let (size, dragged) = (to_point(response.rect.size()), to_point(response.drag_delta()));
+    let in_shares = |points| to_point(points) / response.rect.size().min_elem();
+    let (size, dragged) = (in_shares(response.rect.size()), in_shares(response.drag_delta()));
     match held.filter(|_| response.dragged()) {
-        Some(region) => {
-            *view.moved.entry(region).or_default() += dragged / (size.min() * view.zoom)
-        }
+        Some(region) => *view.moved.entry(region).or_default() += dragged / view.zoom,
         None => view.pan += dragged,
     }
     if let Some(pointer) = response.hover_pos() {
@@ -192,7 +196,7 @@ fn navigate(response: &Response, view: &mut View, held: Option<usize>) {
             .input(|input| input.zoom_delta() * (input.smooth_scroll_delta().y / 300.0).exp());
         let zoom = (view.zoom * factor).clamp(1.0, MOST_ZOOM);
         if zoom != view.zoom {
-            let anchor = to_point(pointer - response.rect.center());
+            let anchor = in_shares(pointer - response.rect.center());
             view.pan = if zoom == 1.0 {
                 Point::zeros()
             } else {

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::figures::drawing::{Anchor, Drawing, Point, Rect, Shape, Text, point};
-use crate::figures::network::arrows::{self, LABEL_SIZE};
-use crate::figures::network::{Scene, Side};
+use crate::figures::network::labels::{self, LABEL_SIZE};
+use crate::figures::network::{Scene, Side, arrows};
 use crate::figures::slices::{Convention, Orientation, Plane};
 
 /// Closed lines, in millimetres along the plane's two axes of RAS space.
@@ -71,10 +71,10 @@ pub fn draw(drawing: &mut Drawing, scene: &Scene, plane: Plane) {
         }
     }
     arrows::draw(drawing, scene, &nodes, arrows::gentle_bend);
+    letters(drawing, scene, orientation, brain);
     let connected = scene.prominence().iter().filter(|&&prominence| prominence > 0.0).count();
     let by_area = (brain.size().product() / 16_000.0) as usize;
-    arrows::label(drawing, scene, &nodes, if connected <= 32 { by_area.max(32) } else { by_area });
-    letters(drawing, scene, orientation, brain);
+    labels::draw(drawing, scene, &nodes, if connected <= 32 { by_area.max(32) } else { by_area });
 }
 
 /// Nudges apart the regions that the projection puts on top of each other, never across the midline.

@@ -4,8 +4,8 @@ use std::f32::consts::{PI, TAU};
 
 use super::{lobe_label, lobes, longest_label, spaced_labels};
 use crate::figures::drawing::{Anchor, Drawing, Item, Point, Rect, Text, point, shortened};
-use crate::figures::network::arrows::{self, LABEL_SIZE, LABEL_WIDTH};
-use crate::figures::network::{Lobe, Scene, Side};
+use crate::figures::network::labels::{LABEL_SIZE, LABEL_WIDTH};
+use crate::figures::network::{Lobe, Scene, Side, arrows};
 
 const BAND: f32 = 14.0;
 /// From the nodes out to the middle of the lobes' band.
@@ -49,7 +49,7 @@ pub fn draw(drawing: &mut Drawing, scene: &Scene) {
     let places = order.len() as f32 + gap * stretches.len() as f32;
     let half = frame.size().min() / 2.0;
     let size = (TAU * 0.68 * half / places * 0.95).clamp(9.0, LABEL_SIZE);
-    let label_room = (1.05 * longest_label(atlas, size)).min(LABEL_WIDTH).min(0.4 * half);
+    let label_room = (1.05 * longest_label(atlas, size)).min(LABEL_WIDTH).min(0.33 * half);
     let radius = (half - label_room - label_offset - 2.0).max(20.0);
     let ring = Ring { centre: frame.centre(), radius, places };
 

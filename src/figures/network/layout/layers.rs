@@ -10,7 +10,7 @@ use petgraph::unionfind::UnionFind;
 use petgraph::visit::EdgeRef;
 
 use crate::figures::drawing::{Drawing, Point, point};
-use crate::figures::network::{Edge, Scene, arrows};
+use crate::figures::network::{Edge, Scene, arrows, labels};
 
 /// Regions in one layer.
 const COMFORTABLE_HEIGHT: usize = 20;
@@ -42,7 +42,7 @@ pub fn draw(drawing: &mut Drawing, scene: &Scene) {
         false => from.lerp(&to, 0.5),
     };
     arrows::draw(drawing, scene, &nodes, control);
-    arrows::label(drawing, scene, &nodes, usize::MAX);
+    labels::draw(drawing, scene, &nodes, usize::MAX);
 }
 
 /// Each region comes after its parents, and as close before its children as that allows.

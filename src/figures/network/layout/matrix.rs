@@ -4,10 +4,11 @@ use std::f32::consts::FRAC_PI_2;
 
 use super::{lobe_label, lobes, longest_label, spaced_labels};
 use crate::figures::drawing::{Anchor, Colour, Drawing, Item, Point, Rect, Text, point, shortened};
-use crate::figures::network::arrows::{LABEL_SIZE, LABEL_WIDTH};
+use crate::figures::network::labels::{LABEL_SIZE, LABEL_WIDTH};
 use crate::figures::network::{Lobe, Scene};
 
 const BAND: f32 = 15.0;
+const SMALLEST_TEXT: f32 = 8.5;
 
 pub fn colour(scene: &Scene, weight: f64) -> Colour {
     let strength = (weight.abs() / scene.graph.widest).powf(0.6) as f32;
@@ -47,7 +48,7 @@ pub fn draw(drawing: &mut Drawing, scene: &Scene) {
     for (place, &region) in order.iter().enumerate() {
         place_of[region] = place as f32 + 0.5;
     }
-    let size = ((frame.size().min() - 130.0) / count).clamp(8.5, LABEL_SIZE);
+    let size = ((frame.size().min() - 130.0) / count).clamp(SMALLEST_TEXT, LABEL_SIZE);
     let label_room =
         (1.05 * longest_label(atlas, size)).min(LABEL_WIDTH).min(0.22 * drawing.size.min());
     // Names stand to the left and below; lobes above and to the right.
@@ -56,9 +57,7 @@ pub fn draw(drawing: &mut Drawing, scene: &Scene) {
         max: drawing.size - point(BAND + 3.0, label_room + 6.0),
     };
     let side = (room.size().min() / count).clamp(0.1, 40.0) * scene.view.zoom;
-    let middle = drawing.size / 2.0
-        + (room.centre() - drawing.size / 2.0) * scene.view.zoom
-        + scene.view.pan;
+    let middle = frame.centre() + (room.centre() - drawing.size / 2.0) * scene.view.zoom;
     let whole = Rect::centred(middle, Point::repeat(side * count));
     let window = Rect { min: whole.min.sup(&room.min), max: whole.max.inf(&room.max) };
     if window.size().min() <= 0.0 {
@@ -80,7 +79,19 @@ pub fn draw(drawing: &mut Drawing, scene: &Scene) {
     }
     draw_lobes(drawing, scene, &cells, &order);
     draw_edges(drawing, scene, &cells, &place_of);
-    for (region, prominence) in spaced_labels(scene, &place_of, size / side) {
+    draw_names(drawing, scene, &cells, &place_of, size.min(side).max(SMALLEST_TEXT), label_room);
+}
+
+fn draw_names(
+    drawing: &mut Drawing,
+    scene: &Scene,
+    cells: &Cells,
+    place_of: &[f32],
+    size: f32,
+    label_room: f32,
+) {
+    let (atlas, ink, window) = (scene.atlas, scene.ink, cells.window);
+    for (region, prominence) in spaced_labels(scene, place_of, size / cells.side) {
         let label = shortened(&atlas.regions[region].label, size, label_room);
         let colour = if prominence > 0.0 { ink.text } else { ink.weak };
         let at = cells.at(place_of[region], place_of[region]);

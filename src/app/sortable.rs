@@ -3,10 +3,11 @@
 use std::cmp::Ordering;
 
 use eframe::egui::{
-    Align, Align2, Color32, FontId, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2,
+    Align, Align2, Color32, FontId, Key, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2,
 };
 
 use crate::app::theme::{self, palette};
+use crate::app::viewer::presses;
 use crate::figures::drawing::shortened;
 
 pub const ROW_HEIGHT: f32 = 22.0;
@@ -36,6 +37,7 @@ impl Value {
     pub fn text(&self) -> String {
         match *self {
             Self::Text(ref text) => text.clone(),
+            Self::Number(value, _) if !value.is_finite() => "–".into(),
             Self::Number(value, decimals) => format!("{value:.decimals$}").replace('-', "−"),
             Self::Percent(Some(share)) => format!("{:.0}%", 100.0 * share),
             Self::P(Some(p)) if p < 0.001 => "<0.001".into(),
@@ -75,7 +77,7 @@ pub struct Sortable {
 }
 
 impl Sortable {
-    /// Gives the row that was clicked.
+    /// Gives the row that was clicked, or stepped to with the arrow keys.
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -91,16 +93,22 @@ impl Sortable {
                 order.reverse();
             }
         }
-        let mut clicked = None;
+        let step = presses(ui, Key::ArrowDown) - presses(ui, Key::ArrowUp);
+        let place = order.iter().position(|&row| Some(row) == selected);
+        let stepped = place
+            .filter(|_| step != 0)
+            .and_then(|place| order.get(place.checked_add_signed(step as isize)?));
+        let mut clicked = stepped.copied();
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             self.header(ui, columns, rows.first());
             let mut list = ScrollArea::vertical()
                 .id_salt(&columns[0].name)
                 .max_height(height - ROW_HEIGHT)
+                .min_scrolled_height((rows.len() as f32 * ROW_HEIGHT).min(height - ROW_HEIGHT))
                 .auto_shrink([false, true]);
             if std::mem::replace(&mut self.followed, selected) != selected
-                && let Some(place) = order.iter().position(|&row| Some(row) == selected)
+                && let Some(place) = place
             {
                 list = list
                     .vertical_scroll_offset((place as f32 * ROW_HEIGHT - height / 3.0).max(0.0));

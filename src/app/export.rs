@@ -1,18 +1,16 @@
-//! The dialog through which every page saves its results.
+//! The dialog through which results are saved.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use eframe::egui::Ui;
 
-use super::Learned;
 use crate::Result;
 use crate::app::paths::{self, PathField, Pick};
 use crate::app::shell::{Shell, Task};
 use crate::app::widgets;
 use crate::figures::drawing::Drawing;
 use crate::figures::svg::save_figure;
-use crate::jobs::{Reporter, network_export};
+use crate::jobs::Reporter;
 
 type Write = Box<dyn FnOnce(&Path, &[PathBuf], &Reporter) -> Result<()> + Send>;
 
@@ -23,7 +21,6 @@ pub struct Offer {
     file: String,
     /// If there are any, a file is written for each, whichever of them the path ends in.
     extensions: &'static [&'static str],
-    /// Takes the place to write to, and the inputs that must not be overwritten.
     write: Write,
 }
 
@@ -39,6 +36,15 @@ impl Offer {
             extensions: &[],
             write: Box::new(|path, _, _| write(path)),
         }
+    }
+
+    /// Many files. `write` also takes the inputs, none of which it may overwrite.
+    pub fn folder(
+        name: &str,
+        folder: &str,
+        write: impl FnOnce(&Path, &[PathBuf], &Reporter) -> Result<()> + Send + 'static,
+    ) -> Self {
+        Self { name: name.into(), file: folder.into(), extensions: &[], write: Box::new(write) }
     }
 
     pub fn with_extensions(self, extensions: &'static [&'static str]) -> Self {
@@ -66,48 +72,6 @@ impl Offer {
             .chain(self.extensions.iter().map(|kind| path.with_extension(kind)))
             .collect()
     }
-}
-
-/// What belongs to the whole analysis.
-pub fn whole(learned: &Arc<Learned>) -> Vec<Offer> {
-    let (all, described, classified) = (learned.clone(), learned.clone(), learned.clone());
-    let everything = Offer {
-        name: "Everything: tables, figures, graph files and model (a folder)".into(),
-        file: "networks".into(),
-        extensions: &[],
-        write: Box::new(move |folder, inputs, reporter| {
-            all.fitted.save(folder, inputs)?;
-            network_export::write(
-                &all.fitted.analysis,
-                &all.atlas,
-                &all.provenance,
-                folder,
-                inputs,
-                reporter,
-            )
-            .map(drop)
-        }),
-    };
-    let sample = Offer::new("The sample's description (CSV)", "sample.csv", move |path| {
-        described.fitted.analysis.sample.save(path)
-    });
-    let predictions = learned.fitted.analysis.predictions.is_some().then(|| {
-        Offer::new("Each subject's prediction (CSV)", "predictions.csv", move |path| {
-            classified
-                .fitted
-                .analysis
-                .predictions
-                .iter()
-                .try_for_each(|predictions| predictions.save(path))
-        })
-    });
-    let model = learned.fitted.model.is_some().then(|| {
-        let learned = learned.clone();
-        Offer::new("The network model, to classify new subjects", "model.json", move |path| {
-            learned.fitted.model.iter().try_for_each(|model| model.save(path))
-        })
-    });
-    [everything, sample].into_iter().chain(predictions).chain(model).collect()
 }
 
 #[derive(Default)]

@@ -7,7 +7,7 @@ use eframe::egui::{
 
 use crate::app::theme::{self, palette};
 use crate::figures::drawing::{
-    Anchor, Colour, Drawing, Ink, Item, Point, RIM_WIDTH, Shape, Text, dashes, point,
+    Anchor, Colour, Drawing, Ink, Item, Point, RIM_WIDTH, Rect, Shape, Text, dashes, point,
 };
 
 /// For a drawing on a card.
@@ -56,6 +56,10 @@ impl Canvas {
         pos2(at.x, at.y) + self.corner.to_vec2()
     }
 
+    fn rect(&self, rect: &Rect) -> egui::Rect {
+        egui::Rect::from_min_max(self.at(&rect.min), self.at(&rect.max))
+    }
+
     fn path(&self, points: &[Point]) -> Vec<Pos2> {
         points.iter().map(|at| self.at(at)).collect()
     }
@@ -88,12 +92,14 @@ impl Canvas {
                 }
                 .into()
             }
-            Shape::Block { rect, colour } => egui::Shape::rect_filled(
-                egui::Rect::from_min_max(self.at(&rect.min), self.at(&rect.max)),
-                0,
-                colour32(*colour),
-            ),
+            Shape::Block { rect, colour } => {
+                egui::Shape::rect_filled(self.rect(rect), 0, colour32(*colour))
+            }
             Shape::Text(text) => self.text(text),
+            Shape::Clipped { rect, shapes } => {
+                let inner = Self { painter: self.painter.with_clip_rect(self.rect(rect)), ..*self };
+                return shapes.iter().for_each(|shape| inner.paint(shape));
+            }
         });
     }
 

@@ -1,0 +1,65 @@
+//! The outcome of Learn.
+
+use std::sync::Arc;
+
+use super::setup::Plan;
+use crate::Result;
+use crate::app::export::Offer;
+use crate::figures::network::Atlas;
+use crate::jobs::Reporter;
+use crate::jobs::network::Fitted;
+use crate::jobs::network_export::{self, Graphs};
+use crate::table::regions::RegionTable;
+
+pub struct Learned {
+    pub plan: Plan,
+    pub fitted: Fitted,
+    pub atlas: Atlas,
+    pub graphs: Graphs,
+    /// For captions.
+    pub provenance: String,
+}
+
+impl Learned {
+    pub fn new(
+        plan: Plan,
+        table: &RegionTable,
+        synthetic: bool,
+        reporter: &Reporter,
+    ) -> Result<Self> {
+        let (fitted, atlas) = network_export::fit_and_place(
+            table,
+            &plan.options,
+            plan.coordinates.as_deref(),
+            reporter,
+        )?;
+        let origin = if synthetic { " Synthetic data." } else { "" };
+        let provenance = network_export::provenance(&fitted.analysis) + origin;
+        Ok(Self { graphs: Graphs::new(&fitted.analysis), plan, fitted, atlas, provenance })
+    }
+
+    /// What can be saved of the whole analysis.
+    pub fn offers(self: &Arc<Self>) -> Vec<Offer> {
+        let [all, described, classified, modelled] = [self; 4].map(Arc::clone);
+        let name = "Everything: tables, figures, graph files and model (a folder)";
+        let everything = Offer::folder(name, "networks", move |folder, inputs, reporter| {
+            let Self { fitted, atlas, provenance, .. } = &*all;
+            fitted.save(folder, inputs)?;
+            network_export::write(&fitted.analysis, atlas, provenance, folder, inputs, reporter)
+                .map(drop)
+        });
+        let sample = Offer::new("The sample's description (CSV)", "sample.csv", move |path| {
+            described.fitted.analysis.sample.save(path)
+        });
+        let predictions =
+            Offer::new("Each subject's prediction (CSV)", "predictions.csv", move |path| {
+                classified.fitted.analysis.predictions.iter().try_for_each(|all| all.save(path))
+            });
+        let model =
+            Offer::new("The network model, to classify new subjects", "model.json", move |path| {
+                modelled.fitted.model.iter().try_for_each(|model| model.save(path))
+            });
+        let of_groups = self.fitted.model.is_some().then_some([predictions, model]);
+        [everything, sample].into_iter().chain(of_groups.into_iter().flatten()).collect()
+    }
+}
