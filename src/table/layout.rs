@@ -35,6 +35,9 @@ pub fn table(
     let start = header_row(&rows).ok_or_else(|| Error::new("The table is empty.", remedy))?;
     let mut skipped: Vec<usize> = rows.drain(..start).map(|row| row.line).collect();
     let mut header = rows.remove(0).cells;
+    if 2 * header.iter().filter(|name| is_measurement(name)).count() > header.len() {
+        return Err(Error::new("The first row holds measurements, not column names.", remedy));
+    }
     if rows.first().is_some_and(is_units) {
         skipped.push(rows.remove(0).line);
     }
@@ -71,6 +74,11 @@ fn header_row(rows: &[Row]) -> Option<usize> {
         filled(row) < usual && (2 * filled(row) <= usual || detail)
     };
     rows.iter().position(|row| !is_title(row))
+}
+
+/// Whole numbers can be names, such as an atlas's labels.
+fn is_measurement(cell: &str) -> bool {
+    parse(cell, Decimal::Point).ok().flatten().is_some_and(|number| number.fract() != 0.0)
 }
 
 fn is_units(row: &Row) -> bool {

@@ -7,11 +7,13 @@ use super::column::{Column, Kind, median};
 use super::names::{self, Pattern, is_region};
 
 pub const MOST_GROUPS: usize = 12;
-const TOTAL: Kind = Kind::Other("It is a total or a mean over many regions.");
-const OTHER_MEASURE: Kind = Kind::Other("It is a clinical, personal or technical measure.");
+const TOTAL: Kind = Kind::NotRegion("It is a total or a mean over many regions.");
+const OTHER_MEASURE: Kind = Kind::NotRegion("It is a clinical, personal or technical measure.");
+const OTHER_NAME: Kind = Kind::NotRegion("It is named unlike the regions.");
 
 /// Sets the kind of every column but the id.
 pub fn classify(columns: &mut [Column]) {
+    names::part_sides(columns.iter_mut().map(|column| &mut column.words).collect());
     let mut open: Vec<usize> = Vec::new();
     for (index, column) in columns.iter_mut().enumerate().filter(|(_, c)| c.kind != Kind::Id) {
         match by_itself(column) {
@@ -65,12 +67,11 @@ fn by_itself(column: &Column) -> Option<Kind> {
 fn among_candidates(candidates: &[&Column], is_bare: bool) -> Vec<Kind> {
     let anatomical: Vec<&Column> =
         candidates.iter().copied().filter(|c| is_region(&c.key)).collect();
-    let usual_words =
-        shared_words(if anatomical.len() >= 3 { &anatomical } else { candidates }, 0.25);
-    let mostly = |test: fn(&Column) -> bool| {
-        2 * candidates.iter().filter(|c| test(c)).count() > candidates.len()
-    };
-    let counts_are_usual = is_bare && mostly(Column::is_count);
+    let has_anatomy = anatomical.len() >= 3;
+    let likely = if has_anatomy { &anatomical } else { candidates };
+    let usual_words = shared_words(likely, 0.25);
+    let counts = likely.iter().filter(|column| column.is_count()).count();
+    let counts_are_usual = (is_bare || has_anatomy) && 2 * counts > likely.len();
     let refusals: Vec<Option<Kind>> =
         candidates.iter().map(|column| refusal(column, &usual_words, counts_are_usual)).collect();
     let rest = candidates.iter().zip(&refusals).filter(|(_, refusal)| refusal.is_none());
@@ -92,15 +93,16 @@ fn refusal(column: &Column, usual_words: &[String], counts_are_usual: bool) -> O
         .map(String::as_str)
         .collect();
     let has = |pattern: &Pattern| own.iter().any(|word| pattern.matches(word));
-    let anatomical = is_region(&column.key);
-    if names::TOTAL.matches(&own.concat()) || (own.is_empty() && !anatomical) {
+    if let Some(fault) = column.constancy() {
+        Some(Kind::Unusable(fault))
+    } else if names::TOTAL.matches(&own.concat()) {
         Some(TOTAL)
     } else if has(&names::OTHER_MEASURE) {
         Some(OTHER_MEASURE)
     } else if has(&names::SUMMARY) {
         Some(TOTAL)
-    } else if column.is_count() && !counts_are_usual && !(anatomical && column.distinct() == 1) {
-        Some(Kind::Other("It holds small whole numbers, like a rating or a code."))
+    } else if column.is_count() && !counts_are_usual {
+        Some(Kind::NotRegion("It holds small whole numbers, like a rating or a code."))
     } else {
         None
     }
@@ -137,7 +139,7 @@ impl<'a> Style<'a> {
         sides.sort();
         sides.dedup();
         let mut measure = shared_words(&core, 0.6);
-        measure.retain(|word| !names::SIDE.matches(word));
+        measure.retain(|word| !names::SIDE.matches(word) && word != "cortex");
         let is_fractional = most(core.iter().filter(|column| !column.is_whole()).count());
         let logs: Vec<f64> = core.iter().map(|column| column.magnitude().log10()).collect();
         let centre = median(logs.iter().copied());
@@ -153,20 +155,18 @@ impl<'a> Style<'a> {
         let has_measure = self.measure.iter().all(|word| column.words.contains(word));
         let styled = (has_side || self.sides.is_empty()) && has_measure;
         let has_style = !self.sides.is_empty() || !self.measure.is_empty();
-        if self.is_anatomical && (in_core || self.is_aseg_csf(column)) {
+        let is_style = |word: &String| self.measure.contains(word) || names::SIDE.matches(word);
+        if self.is_aseg_csf(column) {
+            Kind::Region
+        } else if self.is_anatomical && in_core {
             let fits = styled && (has_style || self.values_fit(column));
-            let is_region = fits || !in_core || side(column).is_some() || is_plain_anatomy(column);
-            return if is_region {
-                Kind::Region
-            } else {
-                Kind::Unrecognised("It is named unlike the regions.")
-            };
-        }
-        if !(in_core || (styled && has_style)) {
-            Kind::Unrecognised("It is named unlike the regions.")
+            let is_sure = fits || side(column).is_some() || is_plain_anatomy(column);
+            if is_sure { Kind::Region } else { OTHER_NAME }
+        } else if !(in_core || (styled && has_style)) {
+            OTHER_NAME
         } else if !self.values_fit(column) {
-            Kind::Unrecognised("Its values are unlike those of the regions.")
-        } else if !in_core && self.follows_the_mean(column) {
+            Kind::NotRegion("Its values are unlike those of the regions.")
+        } else if !in_core && (column.words.iter().all(is_style) || self.follows_the_mean(column)) {
             TOTAL
         } else {
             Kind::Region
@@ -207,11 +207,11 @@ fn side(column: &Column) -> Option<&String> {
 
 /// An anatomical name without words that could make it something else, as in `temporal_discounting`.
 fn is_plain_anatomy(column: &Column) -> bool {
-    let is_plain = |word: &String| is_region(word) || names::QUALIFIER.matches(word);
+    let is_plain = |word: &String| names::ANATOMY.matches(word) || names::QUALIFIER.matches(word);
     names::MIDLINE.matches(&column.key) || column.words.iter().all(is_plain)
 }
 
-/// Where no anatomy is recognised: the columns that are alike in name if most are, else all.
+/// Where no anatomy is recognised: the columns that are alike in name if most are, else in kind.
 fn lookalikes<'a>(columns: &[&'a Column]) -> Vec<&'a Column> {
     let unnumbered = |column: &Column| column.key.replace(char::is_numeric, "");
     let mut series: HashMap<String, usize> = HashMap::new();
@@ -225,7 +225,8 @@ fn lookalikes<'a>(columns: &[&'a Column]) -> Vec<&'a Column> {
         columns.iter().copied().filter(|column| test(column)).collect()
     };
     let alike = tests.into_iter().map(passing).find(|alike| 2 * alike.len() > columns.len());
-    alike.unwrap_or_else(|| columns.to_vec())
+    // Years and points are whole and small, which regional measures seldom are.
+    alike.unwrap_or_else(|| passing(&|column| !column.is_whole() || column.magnitude() > 200.0))
 }
 
 /// The words, other than anatomical ones, that at least three columns and this share of them have.

@@ -22,8 +22,8 @@ pub enum Kind {
     Region,
     /// Would be a region, but for a fault that ends the sentence "It ...".
     Unusable(String),
-    /// Numbers of unknown meaning, with why they are not taken for a region.
-    Unrecognised(&'static str),
+    /// Other numbers, with why they are not taken for a region.
+    NotRegion(&'static str),
     Other(&'static str),
 }
 
@@ -127,9 +127,24 @@ impl Column {
             .map_or_else(|| Ok(self.measurements()), |(_, error)| Err(error.clone()))
     }
 
+    /// How it fails to vary, as the end of the sentence "It ...".
+    pub(super) fn constancy(&self) -> Option<String> {
+        let middle = median(self.present());
+        let present = self.present().count();
+        match self.present().filter(|&number| number == middle).count() {
+            _ if present < 3 => None,
+            alike if alike == present => Some(format!("is {middle} throughout")),
+            alike if 10 * alike > 9 * present => {
+                Some(format!("is {middle} for {alike} of {present} subjects"))
+            }
+            _ => None,
+        }
+    }
+
     /// Small whole numbers, as ratings and codes are.
     pub(super) fn is_count(&self) -> bool {
-        self.is_whole() && self.present().all(|number| number <= 30.0)
+        let enough = self.present().nth(2).is_some();
+        enough && self.is_whole() && self.present().all(|number| number <= 30.0)
     }
 
     /// Its categories in alphabetical order, each as it is most often spelled, and that of each row.

@@ -149,26 +149,22 @@ fn about_columns(
         Kind::Unusable(fault) => Some(format!("{} {fault}", column.name)),
         _ => None,
     });
-    let unrecognised =
-        describe(&|c| matches!(c.kind, Kind::Unrecognised(_)).then(|| c.name.clone()));
+    let others = describe(&|c| matches!(c.kind, Kind::NotRegion(_)).then(|| c.name.clone()));
     let determining = describe(&|column| {
         let is_usual = matches!(column.kind, Kind::Age | Kind::Sex | Kind::Site);
         (is_usual && determines(column, group?)).then(|| column.name.clone())
     });
-    let unnamed = listed(regions.iter().filter(|c| !names::is_region(&c.key)).map(|c| &c.name));
+    let unnamed = regions.iter().filter(|c| !names::is_region(&c.key) && c.key != "csf");
+    let unnamed = listed(unnamed.map(|column| &column.name));
     [
-        listing(Finding::warning, "Regions left out", unusable),
-        listing(
-            Finding::note,
-            "Columns left out as unlike the regions; include any that are regions",
-            unrecognised,
-        ),
+        listing(Finding::warning, "Columns left out", unusable),
+        listing(Finding::note, "Columns of numbers that are not taken for regions", others),
         listing(Finding::warning, "Not adjusted for, since it determines the group", determining),
         listing(Finding::note, "Taken as regions although their names are not anatomical", unnamed),
     ]
 }
 
-fn about_values(table: &RegionTable, regions: &[&Column], rows: &[usize]) -> [Option<Finding>; 6] {
+fn about_values(table: &RegionTable, regions: &[&Column], rows: &[usize]) -> [Option<Finding>; 7] {
     let RegionTable { values, subjects, .. } = table;
     let counted =
         |(name, count): (&String, usize)| (count > 0).then(|| format!("{name} ({count})"));
@@ -202,6 +198,17 @@ fn about_values(table: &RegionTable, regions: &[&Column], rows: &[usize]) -> [Op
         (row.len() >= 8).then(|| format!("{first} and {subject}"))
     });
     let family_count = table.families.iter().max().map_or(0, |last| last + 1);
+    let lacking = table.covariates.iter().filter_map(|Covariate { name, values, .. }| {
+        counted((
+            name,
+            match values {
+                CovariateValues::Numeric(values) => values.iter().filter(|v| v.is_nan()).count(),
+                CovariateValues::Levels { of_subject, .. } => {
+                    of_subject.iter().filter(|l| l.is_none()).count()
+                }
+            },
+        ))
+    });
     let tied = (family_count < subjects.len()).then(|| {
         let count = subjects.len();
         Finding::note(format!(
@@ -211,6 +218,7 @@ fn about_values(table: &RegionTable, regions: &[&Column], rows: &[usize]) -> [Op
     [
         listing(Finding::warning, &format!("Missing values: {}. By region", gaps.sum()), by_region),
         listing(Finding::warning, "Missing values by subject", by_subject),
+        listing(Finding::warning, "Missing values by covariate", listed(lacking)),
         listing(Finding::note, "Values of 0 or -999 that are read as missing", listed(coded)),
         listing(Finding::warning, "Values over 100 times their region's median", listed(far_out)),
         listing(Finding::warning, "Rows with identical values", listed(twins)),

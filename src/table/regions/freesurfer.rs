@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::table::numbers::Decimal;
 use crate::table::{Row, Table, has_extension, read_text};
@@ -159,7 +160,7 @@ fn name_by_place(all: &mut [Stats]) {
         let folder =
             folder.and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned());
         if let Some(subject) = prefix.filter(|prefix| !prefix.is_empty()).or(folder) {
-            stats.subject = subject;
+            stats.subject = subject.nfc().collect();
         }
     }
 }

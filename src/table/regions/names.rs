@@ -1,5 +1,6 @@
 //! What a column's name says about it.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::{Regex, RegexBuilder};
@@ -40,10 +41,10 @@ patterns! {
 // These match anywhere in such a name.
 patterns! {
     ANATOMY = "frontal | fronto | pariet | temporal | temporo | occipit | cingul | insul(?:a|$)
-        | (?:pre|post|para|sub)central | [gs]central | cuneus | calcarine | lingual | fusiform | rhinal
+        | (?:pre|post|para|sub)central | [gs]central | cune(?:o?us|al) | juxtapos | calcarine | (?:^|[^i])lingual | fusiform | rhinal
         | hippocamp | bankssts | pars(?:op|orb|tri) | supramarg | angular | orbital | rectus | heschl
         | rolandic | opercul | olfactory | motorarea | subcallosal | planum | collat | latfis | octemp
-        | [gs]front | [gs]temp | soc(?:middle|sup) | intermprim | midtemp | gyrus | sulcus | lobule | pole$
+        | [gs]front | [gs]tempsup | centins | soc(?:middle|sup) | intermprim | midtemp | gyrus | sulcus | lobule | pole$
         | thalam | caudate | putamen | pallid | amygdala | accumbens | ventraldc | striatum | claustrum
         | subiculum | dentate | fimbria | nigra | nucleus | geniculate | pulvinar | choroidplexus
         | cerebel | (?:left|right)vessel | latvent | ventricle | forebrain | fasciculus | peduncle
@@ -51,10 +52,11 @@ patterns! {
         | ^(?:[lr]h?|left|right)(?:thal|caud|put|pal|hippo|hipp|hip|amyg|amy|accumb|nacc)(?:vol|volume)?$
         | ^(?:thal|caud|put|pal|hippo|hipp|amyg|accumb|nacc)(?:[lr]h?|left|right)$";
     MIDLINE = "(?:3rd|4th|5th|third|fourth|fifth)vent | brainstem | midbrain | medulla | ^pons | vermi[sa]
-        | callos | ^cc(?:mid)?(?:anterior|posterior|central) | chiasm | fornix";
+        | callos | ^cc(?:mid)?(?:anterior|posterior|central) | chiasm | fornix | raphe
+        | ^(?:[bgs]cc|fx)$";
     /// The numbered parcels of an atlas.
     NUMBERED = "(?:^|[0-9]|[lr]h|left|right|^[lr])(?:roi|region|parcel|label|node|area|ba|ic)[0-9]
-        | networks[lr]h | ^(?:schaefer|aal|glasser|gordon|yeo) | ^[lr].+roi";
+        | networks[lr]h | ^(?:schaefer|aal|glasser|gordon|yeo) | ^[lr].+roi(?:$|thick|area|vol)";
     TOTAL = "brainseg | supratentorial | totalgr[ae]y | subcortgr[ae]y | maskvol | meanthick | surfarea$
         | ^(?:[lr]h?|left|right)?(?:cerebral|cortical)?(?:cortex|(?:white|gr[ae]y)matter)(?:vol|volume)?$
         | ^(?:[lr]h?|left|right)(?:thickness|area|volume)$ | wholebrain | brainvol | hemisphere
@@ -70,7 +72,7 @@ patterns! {
         | atrophy | asymmetry | laterality | ^ratio$ | ^index$ | lesion | epilepsy | orientation | grade
         | ^(?:mmse|moca|cdr|cdrsb|adas|ados|updrs|edss|panss|ravlt|hamd|madrs|apoe|bdi|faq|gds)[0-9a-z]{0,5}$
         | ^(?:[fvp]|fs)?iq$ | ^educ | educat | ^(?:ses|bmi|height|weight|age|years?|months?|days?)$ | ^hand
-        | duration | onset | ^dose | ^date | ^delay$ | ^visit | ^session | ^grip | ^(?:abeta|p?tau)[0-9]*$
+        | duration | onset | ^dose$ | ^date | ^delay$ | ^visit | ^session | ^grip | ^(?:abeta|p?tau)[0-9]*$
         | holes | euler | quality | motion | ^(?:qc|iqr|snr|cnr|fd|meanfd)$ | brainage";
     /// Words that only qualify an anatomical name.
     QUALIFIER = "^(?: [0-9]+ | vol | volume | thickness | thick | thickavg | area | lobe | cortex | ctx | mm3?
@@ -95,6 +97,26 @@ pub fn words(name: &str) -> Vec<String> {
         .filter(|word| !word.is_empty())
         .map(Into::into)
         .collect()
+}
+
+/// Makes a word of a side that is joined to a name, where the other side is there too: `lTha` and
+/// `rTha` become `l tha` and `r tha`.
+pub fn part_sides(names: Vec<&mut Vec<String>>) {
+    const PAIRS: [[&str; 2]; 3] = [["left", "right"], ["lh", "rh"], ["l", "r"]];
+    let known: HashSet<String> = names.iter().map(|words| words.concat()).collect();
+    for words in names.into_iter().filter(|words| !words.iter().any(|word| SIDE.matches(word))) {
+        let name = words.concat();
+        let has_twin = |[side, other]: &[&str; 2]| {
+            let is_joined = words.first().is_some_and(|word| word.starts_with(side));
+            is_joined && known.contains(&format!("{other}{}", &name[side.len()..]))
+        };
+        if let Some([side, _]) =
+            PAIRS.into_iter().flat_map(|[l, r]| [[l, r], [r, l]]).find(has_twin)
+        {
+            words[0].drain(..side.len());
+            words.insert(0, side.to_owned());
+        }
+    }
 }
 
 /// Whether a name, as letters and digits, is that of a part of the brain.

@@ -131,7 +131,7 @@ fn by_kind(column: &Column) -> Proposal {
         Kind::Group => ignored("It could be the group, but another column is."),
         Kind::Age | Kind::Sex | Kind::Site | Kind::HeadSize => ignored("It is not adjusted for."),
         Kind::Unusable(fault) => ignored(&format!("It {fault}.")),
-        Kind::Unrecognised(reason) | Kind::Other(reason) => ignored(reason),
+        Kind::NotRegion(reason) | Kind::Other(reason) => ignored(reason),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 
-use super::column::{Column, Kind, median};
+use super::column::{Column, Kind};
 
 /// Exact but for rounding: the share of a region's variance that the others leave unexplained.
 const UNEXPLAINED: f64 = 2e-5;
@@ -14,7 +14,7 @@ struct Region {
     values: Vec<f64>,
 }
 
-/// Marks constant, mostly missing, duplicate and collinear regions as unusable.
+/// Marks mostly missing, duplicate and collinear regions as unusable.
 pub fn set_aside(columns: &mut [Column]) {
     if columns.first().is_none_or(|column| column.cells.len() < 3) {
         return;
@@ -32,28 +32,15 @@ pub fn set_aside(columns: &mut [Column]) {
         let values = columns[column].measurements();
         let twin = || kept.iter().find(|other| same(&other.values, &values));
         let repeats = || twin().map(|twin| format!("repeats {}", columns[twin.column].name));
-        match emptiness(&columns[column], &values).or_else(repeats) {
+        let gaps = values.iter().filter(|value| value.is_nan()).count();
+        let sparse = (2 * gaps > values.len()).then(|| "is missing for most subjects".to_owned());
+        match sparse.or_else(repeats) {
             Some(fault) => columns[column].kind = Kind::Unusable(fault),
             None => kept.push(Region { column, values }),
         }
     }
     for column in combinations(&kept) {
         columns[column].kind = Kind::Unusable("is a sum or a multiple of other regions".into());
-    }
-}
-
-fn emptiness(column: &Column, values: &[f64]) -> Option<String> {
-    let middle = median(column.present());
-    let (alike, present) =
-        (column.present().filter(|&v| v == middle).count(), column.present().count());
-    if alike == present {
-        Some(format!("is {middle} throughout"))
-    } else if 10 * alike > 9 * present {
-        Some(format!("is {middle} for {alike} of {present} subjects"))
-    } else if 2 * values.iter().filter(|value| value.is_nan()).count() > values.len() {
-        Some("is missing for most subjects".into())
-    } else {
-        None
     }
 }
 

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::column::{Column, Kind};
 use super::join::{Unmatched, join};
 use super::{Choices, classify, freesurfer, names, redundant};
@@ -87,7 +89,7 @@ impl Sheet {
 }
 
 fn read(path: &Path) -> Result<Table> {
-    let table = table::read(path)?;
+    let mut table = table::read(path)?;
     if let Some(line) = table.short_lines.first() {
         let cause =
             format!("Line {line} has fewer cells than the header, so values may be misplaced.");
@@ -95,6 +97,9 @@ fn read(path: &Path) -> Result<Table> {
             "Give it a cell for every column, empty where a value is missing, or remove it.";
         return Err(Error::new(cause, remedy).in_file(path));
     }
+    // macOS stores accents apart from their letters, which must not make two ids differ.
+    let cells = table.rows.iter_mut().flat_map(|row| &mut row.cells);
+    cells.filter(|cell| !cell.is_ascii()).for_each(|cell| *cell = cell.nfc().collect());
     Ok(if is_transposed(&table) { transposed(table) } else { table })
 }
 
