@@ -6,6 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use super::{Case, Cohort, Counts, Entry, Split, person};
+use crate::table::listed;
 use crate::volume::files;
 use crate::{Error, Finding, Result};
 
@@ -17,6 +18,7 @@ pub fn consistent(entries: Vec<Entry>, findings: &mut Vec<Finding>) -> Result<Ve
     let mut kept: Vec<Entry> = Vec::new();
     let mut by_image: HashMap<PathBuf, usize> = HashMap::new();
     let mut by_person: HashMap<String, Vec<usize>> = HashMap::new();
+    let (mut repeats, mut changes) = (Vec::new(), Vec::new());
     for entry in entries {
         let earlier = by_person.entry(person(&entry.case)).or_default();
         for &index in &*earlier {
@@ -25,13 +27,22 @@ pub fn consistent(entries: Vec<Entry>, findings: &mut Vec<Finding>) -> Result<Ve
         let images: Vec<PathBuf> = entry.case.images().map(|image| identity(image)).collect();
         let known = |(image, identity)| Some((image, *by_image.get(identity)?));
         if let Some((image, first)) = entry.case.images().zip(&images).find_map(known) {
-            findings.push(repeat(image, &kept[first], &entry)?);
+            check_repeat(image, &kept[first], &entry)?;
+            repeats.push(format!("{} ({})", entry.case.subject, entry.place));
             continue;
         }
         by_image.extend(images.into_iter().map(|image| (image, kept.len())));
-        findings.extend(earlier.first().and_then(|&index| change(&kept[index], &entry)));
+        changes.extend(earlier.first().and_then(|&index| change(&kept[index], &entry)));
         earlier.push(kept.len());
         kept.push(entry);
+    }
+    for (text, items) in [
+        ("Repeated rows are used once", repeats),
+        ("Check these subjects, whose scans differ in label or side", changes),
+    ] {
+        if !items.is_empty() {
+            findings.push(Finding::warning(format!("{text}: {}.", listed(items))));
+        }
     }
     Ok(kept)
 }
@@ -53,7 +64,7 @@ fn check_same_split(first: &Entry, second: &Entry, what: &str) -> Result<()> {
 }
 
 /// The same image a second time, which is harmless only if nothing else differs.
-fn repeat(image: &Path, first: &Entry, second: &Entry) -> Result<Finding> {
+fn check_repeat(image: &Path, first: &Entry, second: &Entry) -> Result<()> {
     let image = format!("The image {}", image.display());
     check_same_split(first, second, &image)?;
     let (one, other) = (&first.case, &second.case);
@@ -70,23 +81,16 @@ fn repeat(image: &Path, first: &Entry, second: &Entry) -> Result<Finding> {
         Some((_, what)) => {
             Err(Error::new(format!("{twice}, with different {what}."), "Keep the right one."))
         }
-        None => Ok(Finding::warning(format!("{twice}, and is used once."))),
+        None => Ok(()),
     }
 }
 
 /// Disease can appear or spread between visits, so this is doubtful rather than wrong.
-fn change(first: &Entry, second: &Entry) -> Option<Finding> {
-    let [one, other] = [first, second].map(|Entry { case, place, .. }| match case.side {
-        Some(side) => format!("{} ({side}, {place})", case.label),
-        None => format!("{} ({place})", case.label),
-    });
-    let sides = first.case.side.zip(second.case.side);
-    (first.case.label != second.case.label || sides.is_some_and(|(a, b)| a != b)).then(|| {
-        let subject = &second.case.subject;
-        Finding::warning(format!(
-            "Subject {subject} is both {one} and {other}. Check that this is so."
-        ))
-    })
+fn change(first: &Entry, second: &Entry) -> Option<String> {
+    let (one, other) = (&first.case, &second.case);
+    let sides = one.side.zip(other.side);
+    (one.label != other.label || sides.is_some_and(|(a, b)| a != b))
+        .then(|| format!("{} ({} and {})", other.subject, first.place, second.place))
 }
 
 pub fn missing_files(cohort: &Cohort) -> Vec<Error> {

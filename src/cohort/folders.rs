@@ -35,6 +35,15 @@ pub fn entries(root: &Path, findings: &mut Vec<Finding>) -> Result<Vec<Entry>> {
             .push(Finding::warning(format!("Masks that match no one scan are not used: {names}.")));
     }
     separate_namesakes(&mut entries);
+    let people: HashSet<String> = entries.iter().map(|entry| person(&entry.case)).collect();
+    if people.len() < entries.len() {
+        findings.push(Finding::warning(format!(
+            "There are {} scans of {} subjects, and each is a case of its own. If they are \
+             different contrasts, list them in a table as image, image_2 and so on.",
+            entries.len(),
+            people.len()
+        )));
+    }
     Ok(entries)
 }
 

@@ -3,12 +3,10 @@
 use std::path::Path;
 
 use super::Reporter;
-use crate::{Result, check_distinct, volume};
+use crate::{Result, check_all_distinct, volume};
 
 pub fn convert(scan: &Path, out: &Path, reporter: &Reporter) -> Result<()> {
-    for file in volume::files(out) {
-        check_distinct(&file, volume::files(scan))?;
-    }
+    check_all_distinct(volume::files(out), volume::files(scan))?;
     reporter.stage("Converting", 1);
     for finding in volume::convert(scan, out)? {
         reporter.report(finding.in_file(scan));

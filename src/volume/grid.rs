@@ -93,6 +93,7 @@ impl Grid {
         linear_part(&self.world_from_voxel)
     }
 
+    #[inline]
     pub(super) fn holds(&self, voxel: Point3<f64>) -> bool {
         (0..3).all(|axis| within(voxel[axis], self.shape[axis]))
     }
@@ -106,6 +107,7 @@ impl Grid {
 }
 
 /// Whether a position along an axis falls in one of its voxels.
+#[inline]
 pub(super) fn within(position: f64, length: usize) -> bool {
     position >= -0.5 && position < length as f64 - 0.5
 }

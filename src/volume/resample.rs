@@ -23,19 +23,27 @@ type Taps = Vec<(usize, f32)>;
 
 impl Volume {
     /// The value at a position given in voxels, or `None` outside the grid.
+    #[inline]
     pub fn sample(&self, voxel: Point3<f64>, how: Interpolation) -> Option<f32> {
         if !self.grid.holds(voxel) {
             return None;
         }
         let [width, height, depth] = self.grid.shape;
-        let at = |i: usize, j: usize, k: usize| self.voxels[i + width * (j + height * k)];
+        let index = |i: usize, j: usize, k: usize| i + width * (j + height * k);
         if how == Interpolation::Nearest {
             let (i, j) = (nearest(voxel.x, width), nearest(voxel.y, height));
-            return Some(at(i, j, nearest(voxel.z, depth)));
+            return Some(self.voxels[index(i, j, nearest(voxel.z, depth))]);
         }
-        Some(blend(voxel.z, depth, |k| {
-            blend(voxel.y, height, |j| blend(voxel.x, width, |i| at(i, j, k)))
-        }))
+        let (i, x) = bracket(voxel.x, width);
+        let (j, y) = bracket(voxel.y, height);
+        let (k, z) = bracket(voxel.z, depth);
+        // A neighbour of no weight may be NaN or lie outside, so the voxel stands in for it.
+        let [along, across, deep] = [(x, 1), (y, width), (z, width * height)]
+            .map(|(share, stride)| if share == 0.0 { 0 } else { stride });
+        let first = index(i, j, k);
+        let [a, b, c, d] = [first, first + across, first + deep, first + across + deep];
+        let row = |start: usize| blend(self.voxels[start], self.voxels[start + along], x);
+        Some(blend(blend(row(a), row(b), y), blend(row(c), row(d), y), z))
     }
 
     /// This volume on another grid, with 0 outside. Values are copied exactly when the grids differ
@@ -167,21 +175,18 @@ fn add_line(line: &mut [f32], source: &[f32], stride: usize, weight: f32) {
 
 #[inline]
 fn nearest(position: f64, length: usize) -> usize {
-    ((position + 0.5) as usize).min(length - 1)
+    ((position + 0.5) as u32 as usize).min(length - 1)
 }
 
-/// The voxel at or below a position and the share of the next one, which is 0 on a voxel centre.
+/// The voxel at or below a position within the axis, and the share of the next one, which is 0 on a voxel centre.
 #[inline]
 fn bracket(position: f64, length: usize) -> (usize, f32) {
-    let below = ((position + SNAP_VOXELS) as usize).min(length - 1);
-    let beyond = position - below as f64;
+    let below = (position + SNAP_VOXELS) as u32;
+    let (below, beyond) = (below as usize, position - f64::from(below));
     (below, if beyond < SNAP_VOXELS || below + 1 == length { 0.0 } else { beyond as f32 })
 }
 
-/// Never reads a neighbour of no weight, which could be NaN.
 #[inline]
-fn blend(position: f64, length: usize, value: impl Fn(usize) -> f32) -> f32 {
-    let (below, beyond) = bracket(position, length);
-    let low = value(below);
-    if beyond == 0.0 { low } else { low + beyond * (value(below + 1) - low) }
+fn blend(low: f32, high: f32, share: f32) -> f32 {
+    if share == 0.0 { low } else { low + share * (high - low) }
 }
