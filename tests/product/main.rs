@@ -1,9 +1,13 @@
 //! The integration tests, in one binary because each binary is slow to link.
 
+mod cohorts;
+mod demo;
 mod evaluation;
 mod lesion_properties;
 mod network_figures;
 mod pytorch;
 mod slices;
 mod support;
+mod tables;
+mod volumes;
 mod window;

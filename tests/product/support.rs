@@ -70,3 +70,23 @@ pub fn assert_close(found: &[f32], expected: &[f32], tolerance: f32, what: &str)
         expected[0]
     );
 }
+
+/// Asserts that a message contains every one of the parts.
+#[track_caller]
+pub fn assert_mentions(message: impl ToString, parts: &[&str]) {
+    let message = message.to_string();
+    assert!(parts.iter().all(|part| message.contains(part)), "{parts:?} are not all in: {message}");
+}
+
+/// Findings or errors as one text.
+pub fn told(messages: &[impl ToString]) -> String {
+    messages.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
+}
+
+/// Writes a file, and any folders that lead to it.
+pub fn put(folder: &Path, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+    let path = folder.join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(&path, content).unwrap();
+    path
+}
