@@ -1,6 +1,7 @@
 //! The window.
 
 mod canvas;
+mod evaluation;
 mod export;
 mod help;
 mod launch;
@@ -134,6 +135,7 @@ impl App {
                     self.tab = Tab::Train;
                 }
             }
+            Request::Evaluate => self.train.evaluate(&mut self.shell),
             Request::OfferModel(path) => self.scans.offer_model(path, &mut self.shell),
             Request::Inspect { model, cases } => {
                 self.scans.open_model(model, &mut self.shell);

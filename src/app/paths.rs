@@ -12,6 +12,9 @@ use crate::jobs::Job;
 /// A kind of file's name and extensions. Without extensions, the dialog shows every file.
 pub type Filter = (&'static str, &'static [&'static str]);
 
+pub const MODELS: Filter = ("Models", &["model"]);
+pub const COHORTS: Filter = ("Tables", &["csv", "tsv", "txt", "xlsx", "xls", "ods"]);
+
 #[derive(Clone, Copy)]
 pub enum Pick {
     File(Filter),

@@ -24,6 +24,8 @@ pub enum Request {
     Open(Vec<PathBuf>),
     ShowTrain,
     TrainOnDemo,
+    /// Scores the model that has just been trained.
+    Evaluate,
     /// A model has been written, which Scans takes up if it has none.
     OfferModel(PathBuf),
     /// Opens a cohort's cases in Scans, under a model.

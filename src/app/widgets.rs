@@ -49,6 +49,13 @@ pub fn footer<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
     Panel::bottom("footer").resizable(false).frame(frame).show(ui, contents).inner
 }
 
+/// The bar above a workspace, for choosing among its pages.
+pub fn page_bar(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
+    let frame = Frame::new().fill(palette(ui).panel).inner_margin(Margin::symmetric(14, 6));
+    let bar = Panel::top("pages").exact_size(43.0).resizable(false).frame(frame);
+    bar.show(ui, |ui| ui.horizontal_centered(contents));
+}
+
 pub fn title(ui: &mut Ui, text: impl Into<String>) {
     ui.heading(text.into());
 }
@@ -129,6 +136,15 @@ pub fn number(ui: &mut Ui, name: &str, value: DragValue, tip: &str) {
 pub fn card<R>(ui: &mut Ui, contents: impl FnOnce(&mut Ui) -> R) -> R {
     let frame = Frame::new().fill(palette(ui).card).stroke((1.0, palette(ui).line));
     boxed(ui, frame.corner_radius(8).inner_margin(12), contents)
+}
+
+pub fn headed_card(ui: &mut Ui, heading: &str, note: &str, contents: impl FnOnce(&mut Ui)) {
+    ui.add_space(4.0);
+    card(ui, |ui| {
+        ui.label(RichText::new(heading).font(theme::strong(14.0)));
+        hint(ui, note);
+        ui.push_id(heading, contents);
+    });
 }
 
 pub fn callout<R>(ui: &mut Ui, tone: Tone, contents: impl FnOnce(&mut Ui) -> R) -> R {

@@ -6,7 +6,7 @@ use super::splits::{CARVED_SHARES, draw, stratified};
 use super::{Case, Cohort, Split, person};
 use crate::{Error, Finding, Result};
 
-const MOST_FOLDS: usize = 100;
+pub const MOST_FOLDS: usize = 100;
 
 impl Cohort {
     /// A cohort for each fold. Its test split is the fold, and its validation split is carved from

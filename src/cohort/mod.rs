@@ -11,6 +11,7 @@ mod terms;
 use std::path::{Path, PathBuf};
 
 pub use folders::table_in;
+pub use folds::MOST_FOLDS;
 pub use listing::lists_scans;
 use serde::Serialize;
 pub use terms::{Label, Side, Split};

@@ -1,6 +1,9 @@
 //! The parts of a legend.
 
-use super::drawing::{Drawing, Ink, Text, point, shortened, text_width};
+use super::axes::MARGIN;
+use super::drawing::{
+    Colour, Drawing, Ink, Point, Rect, Shape, Text, point, shortened, text_width,
+};
 use super::slices::short_number;
 
 const HEIGHT: f32 = 20.0;
@@ -40,4 +43,25 @@ pub fn number(value: f64) -> String {
         return text;
     }
     text.trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+/// Groups differ in shape as well as colour.
+pub fn marker(drawing: &mut Drawing, group: usize, at: Point, radius: f32, colour: Colour) {
+    let corners: &[Point] = match group % 3 {
+        0 => return drawing.disc(at, radius, colour, [0; 4]),
+        1 => &[point(0.0, -1.3), point(1.2, 0.85), point(-1.2, 0.85)],
+        _ => &[point(-0.9, -0.9), point(0.9, -0.9), point(0.9, 0.9), point(-0.9, 0.9)],
+    };
+    drawing.shapes.push(Shape::Polygon {
+        points: corners.iter().map(|corner| at + corner * radius).collect(),
+        colour,
+    });
+}
+
+/// A drawing with a legend along its top, and the rectangle left for a plot.
+pub fn above_plot(entries: Vec<Drawing>, size: Point, left: f32) -> (Drawing, Rect) {
+    let mut drawing = flow(entries, size.x);
+    let min = point(left, drawing.size.y + 6.0);
+    drawing.size = size;
+    (drawing, Rect { min, max: (size - point(8.0, MARGIN)).sup(&min.add_scalar(1.0)) })
 }

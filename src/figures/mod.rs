@@ -1,6 +1,7 @@
 //! Slices, graphs and plots as drawings, shared by the window and the exports.
 
 pub mod axes;
+pub mod chart;
 pub mod drawing;
 mod fitting;
 pub mod fonts;

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use numbers::Decimal;
 pub(crate) use words::category;
-pub use words::{is_missing, key, listed};
+pub use words::{is_missing, key, listed, plural};
 pub use write::{Cell, write_csv};
 
 use crate::{Error, Finding, Result};

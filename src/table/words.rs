@@ -29,6 +29,10 @@ pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     }
 }
 
+pub fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// A category as it is compared. Unlike [`key`] this keeps signs, since `A+` is not `A-`.
 pub(crate) fn category(cell: &str) -> String {
     let text: String = cell.nfkc().flat_map(char::to_lowercase).collect();

@@ -9,6 +9,7 @@ use super::setup::Setup;
 use super::summary::page;
 use crate::app::paths::file_name;
 use crate::app::widgets;
+use crate::table::plural;
 use crate::table::regions::{Choices, RegionTable, Role};
 
 const ROW_HEIGHT: f32 = 24.0;
@@ -51,10 +52,6 @@ pub fn show(ui: &mut Ui, Setup { reading, choices, search, .. }: &mut Setup) {
         ui.add_space(6.0);
         widgets::card(ui, |ui| roles(ui, reading, choices, search));
     });
-}
-
-pub fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn overview(ui: &mut Ui, table: &RegionTable) {

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use eframe::egui::{DragValue, Grid, Panel, Sense, Ui};
 
-use super::columns::plural;
 use super::files::{self, TABLES};
 use super::setup::Setup;
-use super::summary::{headed_card, page};
+use super::summary::page;
 use crate::app::canvas;
 use crate::app::export::Offer;
 use crate::app::paths::{PathField, Pick};
@@ -19,6 +18,7 @@ use crate::jobs::network::{
     self, CompareOptions, Comparison, Method, MethodScores, PairedTest, Source, Splits,
 };
 use crate::jobs::network_export::Measure;
+use crate::table::plural;
 use crate::table::regions::RegionTable;
 
 pub struct Compare {
@@ -190,7 +190,9 @@ impl Compare {
         });
         if !comparison.tests.is_empty() {
             let note = "Paired t-tests on balanced accuracy. Report the corrected one: the splits overlap, so the plain test overstates significance.";
-            headed_card(ui, "Tests between methods", note, |ui| self.tests(ui, &comparison.tests));
+            widgets::headed_card(ui, "Tests between methods", note, |ui| {
+                self.tests(ui, &comparison.tests)
+            });
         }
         widgets::findings(ui, &comparison.findings);
     }

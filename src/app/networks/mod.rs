@@ -13,9 +13,7 @@ mod summary;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use eframe::egui::{
-    Align, Button, Frame, Label, Layout, Margin, Panel, Response, RichText, Ui, vec2,
-};
+use eframe::egui::{Align, Button, Label, Layout, Panel, Response, RichText, Ui, vec2};
 
 use self::compare::Compare;
 use self::explorer::Explorer;
@@ -26,7 +24,6 @@ use self::subjects::Subjects;
 use self::summary::Summary;
 use super::export::{Export, Offer};
 use super::shell::{Request, Shell, Task, Workspace};
-use super::theme::palette;
 use super::widgets::{self, Tone};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -214,10 +211,7 @@ impl Workspace for Networks {
     }
 
     fn show(&mut self, ui: &mut Ui, shell: &mut Shell) {
-        let bar = Frame::new().fill(palette(ui).panel).inner_margin(Margin::symmetric(14, 6));
-        Panel::top("pages").exact_size(43.0).resizable(false).frame(bar).show(ui, |ui| {
-            ui.horizontal_centered(|ui| self.page_bar(ui, shell));
-        });
+        widgets::page_bar(ui, |ui| self.page_bar(ui, shell));
         ui.push_id(self.page as u8, |ui| match (self.page, &mut self.learned) {
             (Page::Table, _) => self.table_page(ui, shell),
             (Page::Graphs, Some((learned, explorer))) => explorer.show(ui, learned, shell),

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use eframe::egui::{Frame, Label, Panel, ProgressBar, RichText, Ui};
 
 use super::Learned;
-use super::columns::plural;
 use super::files::Files;
 use crate::Result;
 use crate::app::export::Offer;
@@ -18,6 +17,7 @@ use crate::app::theme::{self, palette};
 use crate::app::widgets;
 use crate::figures::network::Atlas;
 use crate::jobs::network::{self, NetworkModel, Prediction, Predictions};
+use crate::table::plural;
 
 pub struct Subjects {
     files: Files,

@@ -17,15 +17,6 @@ pub fn page(ui: &mut Ui, contents: impl FnOnce(&mut Ui)) {
     });
 }
 
-pub fn headed_card(ui: &mut Ui, heading: &str, note: &str, contents: impl FnOnce(&mut Ui)) {
-    ui.add_space(4.0);
-    widgets::card(ui, |ui| {
-        ui.label(RichText::new(heading).font(theme::strong(14.0)));
-        widgets::hint(ui, note);
-        ui.push_id(heading, contents);
-    });
-}
-
 #[derive(Default)]
 pub struct Summary {
     regions: Sortable,
@@ -43,18 +34,20 @@ impl Summary {
             analysis.summary_naming(&labels).lines().for_each(|line| drop(ui.label(line)));
             widgets::findings(ui, &analysis.findings);
             let note = "The covariates listed are adjusted for. A small p means that the groups are unbalanced in one.";
-            headed_card(ui, "The sample", note, |ui| sample(ui, &analysis.sample));
+            widgets::headed_card(ui, "The sample", note, |ui| sample(ui, &analysis.sample));
             if analysis.groups.len() > 1 {
                 let reference = &analysis.groups[analysis.reference].name;
                 let note = format!(
                     "Each group's adjusted mean minus that of {reference}, in the table's units."
                 );
-                headed_card(ui, "Regional means", &note, |ui| self.regional_means(ui, learned));
+                widgets::headed_card(ui, "Regional means", &note, |ui| {
+                    self.regional_means(ui, learned)
+                });
                 let note = format!(
                     "Each group's weight minus that of {reference}. An edge counts only if it also differs with \
                      each subject's mean over all regions held fixed, so that overall severity cannot cause it."
                 );
-                headed_card(ui, "Edges", &note, |ui| self.edges(ui, learned));
+                widgets::headed_card(ui, "Edges", &note, |ui| self.edges(ui, learned));
             }
         });
     }

@@ -60,7 +60,7 @@ impl Default for Scans {
             framed: Weak::new(),
             untouched_crosshair: None,
             open_field: PathField::new("Open", "Path, then Enter", Pick::Files(("", &[]))),
-            model_field: PathField::new("Model file", "None", Pick::File(("Models", &["model"]))),
+            model_field: PathField::new("Model file", "None", Pick::File(paths::MODELS)),
             mask_field: PathField::new("Reference mask file", "None", Pick::File(images)),
         }
     }

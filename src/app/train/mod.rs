@@ -13,6 +13,7 @@ use eframe::egui::{Panel, Ui};
 use self::monitor::Monitor;
 use self::run::Run;
 use self::settings::Settings;
+use super::evaluation::EvaluationPage;
 use super::paths::{self, PathField, Pick};
 use super::shell::{Request, Shell, Task, Workspace};
 use super::widgets;
@@ -30,13 +31,18 @@ pub struct Train {
     /// A request that waits for leave to replace a model.
     replacing: Option<train::Request>,
     run: Option<(Run, Monitor)>,
+    evaluation: EvaluationPage,
+    shows_evaluation: bool,
 }
 
 impl Default for Train {
     fn default() -> Self {
-        let tables = ("Tables", &["csv", "tsv", "txt", "xlsx", "xls", "ods"][..]);
         Self {
-            field: PathField::new("Cohort table or folder", "Path, then Enter", Pick::File(tables)),
+            field: PathField::new(
+                "Cohort table or folder",
+                "Path, then Enter",
+                Pick::File(paths::COHORTS),
+            ),
             cohort: None,
             reviewing: None,
             review: None,
@@ -44,6 +50,8 @@ impl Default for Train {
             wanted: false,
             replacing: None,
             run: None,
+            evaluation: EvaluationPage::default(),
+            shows_evaluation: false,
         }
     }
 }
@@ -60,6 +68,7 @@ impl Train {
         }
         self.field.set(&cohort);
         (self.cohort, self.run, self.wanted) = (Some(cohort), None, false);
+        self.shows_evaluation = false;
         self.check(shell);
     }
 
@@ -75,7 +84,16 @@ impl Train {
             if self.cohort.as_deref() != Some(cohort) || self.run.is_some() {
                 self.open(cohort.to_owned(), shell);
             }
-            self.wanted = true;
+            (self.wanted, self.shows_evaluation) = (true, false);
+        }
+    }
+
+    /// Scores the model that has just been trained, on the scans that it did not learn from.
+    pub fn evaluate(&mut self, shell: &mut Shell) {
+        if let Some((Run { request, held_out: (split, _), .. }, _)) = &self.run {
+            let training = self.settings.training();
+            self.evaluation.score(&request.cohort, &request.out, *split, training, shell);
+            self.shows_evaluation = true;
         }
     }
 
@@ -190,9 +208,22 @@ impl Workspace for Train {
         if let Some((run, _)) = &mut self.run {
             run.poll(shell);
         }
+        let finished = self.run.as_ref().filter(|(run, _)| matches!(run.outcome, Some(Ok(_))));
+        self.evaluation.follow(self.cohort.as_deref(), finished.map(|(run, _)| &*run.request.out));
+        self.evaluation.poll(shell);
     }
 
     fn show(&mut self, ui: &mut Ui, shell: &mut Shell) {
+        widgets::page_bar(ui, |ui| {
+            let pages = [(false, "Training"), (true, "Evaluation")];
+            widgets::segmented(ui, &mut self.shows_evaluation, pages);
+            if self.shows_evaluation {
+                self.evaluation.bar(ui, self.settings.training(), shell);
+            }
+        });
+        if self.shows_evaluation {
+            return self.evaluation.show(ui, self.settings.training(), shell);
+        }
         widgets::column(ui, Panel::left("settings"), 320.0, |ui| {
             widgets::footer(ui, |ui| self.actions(ui, shell));
             widgets::scrolling(ui, |ui| {

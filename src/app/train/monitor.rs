@@ -136,10 +136,14 @@ fn controls(ui: &mut Ui, reporter: &Reporter) {
 
 fn inspect(ui: &mut Ui, run: &Run, shell: &mut Shell) {
     let (split, cases) = &run.held_out;
-    if matches!(run.outcome, Some(Ok(_)))
-        && widgets::primary_button(ui, true, &format!("Open the {split} scans")).clicked()
-    {
+    if !matches!(run.outcome, Some(Ok(_))) {
+        return;
+    }
+    if widgets::primary_button(ui, true, &format!("Open the {split} scans")).clicked() {
         shell.request(Request::Inspect { model: run.request.out.clone(), cases: cases.clone() });
+    }
+    if ui.button("Evaluate the model").clicked() {
+        shell.request(Request::Evaluate);
     }
 }
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use eframe::egui::{DragValue, Grid, Ui};
 
-use crate::app::paths::{PathField, Pick};
+use crate::app::evaluation::Training;
+use crate::app::paths::{MODELS, PathField, Pick};
 use crate::app::widgets::{self, number};
 use crate::jobs::train::Request;
 use crate::kernels::DeviceChoice;
@@ -32,11 +33,7 @@ impl Default for Settings {
             preset: Preset::default(),
             recipe: Preset::default().recipe(),
             device: DeviceChoice::default(),
-            out: PathField::new(
-                "Save the model as",
-                "A new file",
-                Pick::Save(("Models", &["model"])),
-            ),
+            out: PathField::new("Save the model as", "A new file", Pick::Save(MODELS)),
             suggested: None,
             for_demo: false,
         }
@@ -71,6 +68,10 @@ impl Settings {
             device: self.device,
             seed: self.seed,
         })
+    }
+
+    pub fn training(&self) -> Training<'_> {
+        Training { recipe: &self.recipe, device: self.device, seed: self.seed }
     }
 
     pub fn show(&mut self, ui: &mut Ui) {

@@ -5,10 +5,9 @@ use super::graph::{Edge, Graph};
 use super::scene::View;
 use crate::figures::axes::{Axes, MARGIN, Span};
 use crate::figures::drawing::{
-    Anchor, Colour, Drawing, Ink, Item, Point, Rect, Shape, Text, point, shortened, text_width,
-    with_opacity,
+    Anchor, Drawing, Ink, Item, Point, Rect, Text, point, shortened, text_width, with_opacity,
 };
-use crate::figures::key::{self, MIDDLE};
+use crate::figures::key::{self, MIDDLE, marker};
 
 /// One group's subjects and their least-squares line.
 pub struct Cloud {
@@ -16,27 +15,6 @@ pub struct Cloud {
     pub points: Vec<(usize, [f64; 2])>,
     pub intercept: f64,
     pub slope: f64,
-}
-
-/// Groups differ in shape as well as colour.
-fn marker(drawing: &mut Drawing, group: usize, at: Point, radius: f32, colour: Colour) {
-    let corners: &[Point] = match group % 3 {
-        0 => return drawing.disc(at, radius, colour, [0; 4]),
-        1 => &[point(0.0, -1.3), point(1.2, 0.85), point(-1.2, 0.85)],
-        _ => &[point(-0.9, -0.9), point(0.9, -0.9), point(0.9, 0.9), point(-0.9, 0.9)],
-    };
-    drawing.shapes.push(Shape::Polygon {
-        points: corners.iter().map(|corner| at + corner * radius).collect(),
-        colour,
-    });
-}
-
-/// A drawing with a legend along its top, and the rectangle left for a plot.
-fn under_legend(entries: Vec<Drawing>, size: Point, left: f32) -> (Drawing, Rect) {
-    let mut drawing = key::flow(entries, size.x);
-    let min = point(left, drawing.size.y + 6.0);
-    drawing.size = size;
-    (drawing, Rect { min, max: (size - point(8.0, MARGIN)).sup(&min.add_scalar(1.0)) })
 }
 
 pub fn scatter(clouds: &[Cloud], [x_title, y_title]: [&str; 2], ink: &Ink, size: Point) -> Drawing {
@@ -48,7 +26,7 @@ pub fn scatter(clouds: &[Cloud], [x_title, y_title]: [&str; 2], ink: &Ink, size:
         })
     };
     let (mut drawing, rect) =
-        under_legend(clouds.iter().enumerate().map(entry).collect(), size, MARGIN);
+        key::above_plot(clouds.iter().enumerate().map(entry).collect(), size, MARGIN);
     let span = |axis: usize| {
         Span::holding(clouds.iter().flat_map(|cloud| &cloud.points).map(|(_, at)| at[axis]))
     };
@@ -120,7 +98,7 @@ pub fn changes(
     let widest =
         rows.iter().map(|(edge, _)| text_width(&atlas.edge_label(edge), 11.0)).fold(0.0, f32::max);
     let label_room = widest.min(0.55 * size.x);
-    let (mut drawing, mut rect) = under_legend(entries, size, label_room + 12.0);
+    let (mut drawing, mut rect) = key::above_plot(entries, size, label_room + 12.0);
     rect.max.y = rect.max.y.min(rect.min.y + 1.8 * ROW * rows.len().max(1) as f32);
     let x = Span::holding(rows.iter().flat_map(|(_, changes)| *changes).chain([0.0]));
     let axes = Axes { rect, x, y: Span { low: rows.len() as f64, high: 0.0 } };
@@ -163,7 +141,7 @@ pub fn accuracies(
         })
     }));
     let label_room = methods.iter().map(|(name, _)| text_width(name, 12.0)).fold(0.0, f32::max);
-    let (mut drawing, mut rect) = under_legend(entries, size, label_room + 12.0);
+    let (mut drawing, mut rect) = key::above_plot(entries, size, label_room + 12.0);
     rect.max.x -= 44.0;
     let scores = methods.iter().flat_map(|(_, scores)| scores.iter().copied());
     let x = Span::holding(scores.chain(chance).map(|score| 100.0 * score));

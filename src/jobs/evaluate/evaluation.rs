@@ -35,7 +35,7 @@ pub struct Evaluation {
     pub cases: Vec<CaseScore>,
     /// Every file that was read, which saving must spare.
     #[serde(skip)]
-    pub(super) inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
 }
 
 /// The main figures as bare numbers. One is absent where there is no scan that it applies to.

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::cohort::Case;
 use crate::table::listed;
 use crate::{Error, Finding, Result, files_below, volume};
@@ -36,9 +38,23 @@ pub struct Other {
 type Words = Vec<String>;
 
 impl Other {
+    /// Folders of one name are known by their whole paths.
+    pub fn open_all(folders: &[PathBuf], cohort: &[Case], scored: &[&Case]) -> Result<Vec<Self>> {
+        let name = |folder: &Path| {
+            let folder = std::fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
+            folder.file_name().unwrap_or(folder.as_os_str()).display().to_string()
+        };
+        let open = |folder: &PathBuf| {
+            let is_own = folders.iter().filter(|other| name(other) == name(folder)).count() == 1;
+            let name = if is_own { name(folder) } else { folder.display().to_string() };
+            Self::open(folder, name, cohort, scored)
+        };
+        folders.iter().map(open).collect()
+    }
+
     /// Files are matched against the whole cohort, so that none is taken for a scored case because
     /// its own is in another split.
-    pub fn open(folder: &Path, cohort: &[Case], scored: &[&Case]) -> Result<Self> {
+    fn open(folder: &Path, name: String, cohort: &[Case], scored: &[&Case]) -> Result<Self> {
         if !folder.is_dir() {
             let remedy = "Give the folder that holds the other program's masks.";
             return Err(Error::new("This is not a folder.", remedy).in_file(folder));
@@ -67,8 +83,6 @@ impl Other {
             let remedy = "Keep one NIfTI mask for each scan, named after its subject or its file.";
             return Err(Error::new(cause, remedy).in_file(folder));
         }
-        let folder = std::fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
-        let name = folder.file_name().unwrap_or(folder.as_os_str()).to_string_lossy().into_owned();
         Ok(Self { name, masks, unmatched_files, unmatched_subjects })
     }
 
@@ -109,6 +123,7 @@ fn names_of(cohort: &[Case]) -> Vec<Names> {
 }
 
 fn words(text: &str) -> Words {
+    let text: String = text.nfc().collect();
     let words = text.split(|letter: char| !letter.is_alphanumeric());
     words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }

@@ -8,7 +8,7 @@ use super::evaluation::Evaluation;
 use super::outlines::{Method, Outlines, SIZES};
 use super::scoring::CaseScore;
 use crate::Result;
-use crate::table::{Cell, write_csv};
+use crate::table::{Cell, plural, write_csv};
 
 /// Figures by row and column. A row without any is left out.
 pub struct Figures {
@@ -46,25 +46,32 @@ impl Evaluation {
             Some(Scope::All) => "The whole cohort".into(),
             None => format!("{} folds", self.folds.len()),
         };
-        let counted = |count: usize, noun: &str| {
-            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-        };
         let counts = [(self.patients, "patient"), (self.healthy, "control"), (self.masks, "mask")];
-        format!("{what}: {}", counts.map(|(count, noun)| counted(count, noun)).join(", "))
+        format!("{what}: {}", counts.map(|(count, noun)| plural(count, noun)).join(", "))
     }
 
     /// How the model stands against each other method.
     pub fn conclusions(&self) -> Vec<String> {
         let sentence = |outlines: &Outlines| {
             let (lead, name) = (outlines.model_lead?, &outlines.name);
-            let standing = match lead.interval {
-                Some([low, _]) if low > 0.0 => "the model outlines better",
-                Some([_, high]) if high < 0.0 => "the model outlines worse",
-                _ => "these scans show no clear difference from the model",
+            let name = match outlines.method {
+                Method::Baseline => "the plain threshold".into(),
+                _ => format!("the masks in {name}"),
             };
-            Some(format!("{name}: {standing}. The model's Dice differs by {lead}."))
+            let standing = match lead.interval {
+                Some([low, _]) if low > 0.0 => format!("The model beats {name}"),
+                Some([_, high]) if high < 0.0 => format!("The model does worse than {name}"),
+                _ => format!("These scans cannot tell the model from {name}"),
+            };
+            Some(format!("{standing}: its Dice differs by {lead}."))
         };
-        self.outlines().filter_map(sentence).collect()
+        let setting = self.baseline.as_ref().and_then(|baseline| baseline.setting);
+        let setting = setting.map(|setting| {
+            format!(
+                "The plain threshold outlines what is {setting}, as the validation split chose."
+            )
+        });
+        self.outlines().filter_map(sentence).chain(setting).collect()
     }
 
     pub fn verdict_figures(&self) -> Figures {

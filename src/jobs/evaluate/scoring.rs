@@ -1,7 +1,7 @@
 //! Scoring scans one by one.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -118,7 +118,7 @@ impl Scoring {
     pub fn new(
         cohort: &Cohort,
         scored: &[&Case],
-        folders: &[impl AsRef<Path>],
+        folders: &[PathBuf],
         reporter: &Reporter,
     ) -> Result<Self> {
         // Subjects with masks come first, so that they fill the pools' groups evenly.
@@ -131,8 +131,7 @@ impl Scoring {
         }
         let is_known = |case: &&Case| case.mask.is_some() || case.label == Label::Healthy;
         let known: Vec<&Case> = scored.iter().copied().filter(is_known).collect();
-        let open = |folder: &_| Other::open(AsRef::as_ref(folder), &cohort.cases, &known);
-        let others: Vec<Other> = folders.iter().map(open).collect::<Result<_>>()?;
+        let others = Other::open_all(folders, &cohort.cases, &known)?;
         others.iter().flat_map(Other::findings).for_each(|finding| reporter.report(finding));
         let (alpha, baseline) = Default::default();
         Ok(Self { people, others, alpha, baseline, cases: Vec::new() })

@@ -54,7 +54,7 @@ fn chance_and_clear_hemispheres_give_no_warning() {
         assert_eq!(warnings(|index, case, _| change(index, case)), [""; 0]);
     };
     // Six of eight against two of eight happens one time in eight.
-    none(|index, case| case.site = place(index < 6 || index >= 14));
+    none(|index, case| case.site = place(!(6..14).contains(&index)));
     none(|index, case| case.site = Some(index.to_string()));
     none(|index, case| {
         case.site = place(index < 8);

@@ -1,5 +1,6 @@
 //! The window, driven as a user would drive it.
 
+mod evaluation;
 mod files;
 mod gestures;
 mod networks;

@@ -1,0 +1,184 @@
+//! A finished evaluation.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use eframe::egui::{Align, CollapsingHeader, Frame, Layout, Margin, Panel, ScrollArea, Sense, Ui};
+use tempfile::TempDir;
+
+use super::cases::{CaseTable, described};
+use super::tables;
+use crate::app::export::Offer;
+use crate::app::shell::{self, Shell};
+use crate::app::{canvas, widgets};
+use crate::figures::drawing::{Item, point};
+use crate::jobs::Reporter;
+use crate::jobs::evaluate::{self, CaseScore, Evaluation, Judged, Plot, Request};
+use crate::{Error, Finding, Result, Severity};
+
+const PLOT_HEIGHT: f32 = 250.0;
+const FINDINGS_IN_SIGHT: usize = 4;
+const FINDINGS_LISTED: usize = 200;
+
+#[derive(Clone, Copy, PartialEq)]
+enum View {
+    Outlines,
+    Verdicts,
+    Cases,
+}
+
+pub struct Results {
+    pub request: Request,
+    pub evaluation: Arc<Evaluation>,
+    view: View,
+    outline_plots: Vec<Plot>,
+    verdict_plots: Vec<Plot>,
+    table: CaseTable,
+    /// The model, or each fold's, as a file that Scans can open.
+    models: Vec<PathBuf>,
+    _fold_folder: Option<TempDir>,
+}
+
+impl Results {
+    pub fn of(request: Request, reporter: &Reporter) -> Result<Self> {
+        let evaluation = evaluate::evaluate(&request, reporter)?;
+        let (models, folder) = match &request.judged {
+            Judged::Model { path, .. } => (vec![path.clone()], None),
+            Judged::Training(_) => save_folds(&evaluation).map(|(all, at)| (all, Some(at)))?,
+        };
+        Ok(Self {
+            request,
+            view: if evaluation.masks > 0 { View::Outlines } else { View::Verdicts },
+            outline_plots: evaluation.outline_plots(),
+            verdict_plots: evaluation.verdict_plots(),
+            table: CaseTable::new(&evaluation),
+            evaluation: Arc::new(evaluation),
+            models,
+            _fold_folder: folder,
+        })
+    }
+
+    /// The table of cases, and the plots in view.
+    pub fn offers(&self) -> Vec<Offer> {
+        let evaluation = self.evaluation.clone();
+        let table =
+            Offer::new("Each case's scores (CSV)", "cases.csv", move |to| evaluation.save(to));
+        let figures = self.plots().iter().cloned().flat_map(|plot| {
+            let (title, stem) = (plot.title, plot.title.to_lowercase().replace(' ', "-"));
+            Offer::figure(title, &stem, move || plot.figure())
+        });
+        [table].into_iter().chain(figures).collect()
+    }
+
+    fn plots(&self) -> &[Plot] {
+        match self.view {
+            View::Outlines => &self.outline_plots,
+            View::Verdicts => &self.verdict_plots,
+            View::Cases => &[],
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, notes: &[Finding], shell: &mut Shell) {
+        let frame = Frame::new().inner_margin(Margin { left: 14, right: 14, top: 12, bottom: 4 });
+        let heading = Panel::top("heading").resizable(false).show_separator_line(false);
+        heading.frame(frame).show(ui, |ui| self.heading(ui, shell));
+        let chosen = ui.push_id(self.view as u8, |ui| match self.view {
+            View::Cases => frame.show(ui, |ui| self.table.show(ui)).inner,
+            View::Outlines | View::Verdicts => widgets::scrolling(ui, |ui| {
+                findings(ui, notes);
+                match self.view {
+                    View::Outlines => tables::outlines(ui, &self.evaluation),
+                    _ => tables::verdicts(ui, &self.evaluation),
+                }
+                let chosen = self.plot_grid(ui);
+                tables::details(ui, &self.evaluation, self.view == View::Outlines);
+                chosen
+            }),
+        });
+        if let Some(index) = chosen.inner {
+            self.table.selected = Some(index);
+            self.inspect(&self.evaluation.cases[index..=index], shell);
+        }
+    }
+
+    fn heading(&mut self, ui: &mut Ui, shell: &mut Shell) {
+        widgets::title(ui, self.evaluation.title());
+        ui.horizontal(|ui| {
+            let views = [
+                (View::Outlines, "Outlines"),
+                (View::Verdicts, "Verdicts"),
+                (View::Cases, "Cases"),
+            ];
+            widgets::segmented(ui, &mut self.view, views);
+            widgets::hint(ui, "Click a point or a row to open its scan.");
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                if self.models.len() == 1 && ui.button("Open all, worst first").clicked() {
+                    self.inspect(&self.evaluation.cases, shell);
+                }
+            });
+        });
+    }
+
+    /// Opens cases in Scans, under the model that scored them.
+    fn inspect(&self, cases: &[CaseScore], shell: &mut Shell) {
+        let model = self.models[cases[0].fold.map_or(0, |fold| fold - 1)].clone();
+        let cases = cases.iter().map(|score| score.case.clone()).collect();
+        shell.request(shell::Request::Inspect { model, cases });
+    }
+
+    /// Gives the case that was clicked.
+    fn plot_grid(&self, ui: &mut Ui) -> Option<usize> {
+        let mut chosen = None;
+        for pair in self.plots().chunks(2) {
+            ui.columns(2, |columns| {
+                for (ui, plot) in columns.iter_mut().zip(pair) {
+                    widgets::headed_card(ui, plot.title, plot.note, |ui| {
+                        chosen = self.plot(ui, plot).or(chosen);
+                    });
+                }
+            });
+        }
+        chosen
+    }
+
+    fn plot(&self, ui: &mut Ui, plot: &Plot) -> Option<usize> {
+        let drawing = plot.chart.draw(&canvas::ink(ui), point(ui.available_width(), PLOT_HEIGHT));
+        let name = format!("Plot: {}", plot.title);
+        let (response, Some(Item::Subject(index))) =
+            canvas::show(ui, &name, &drawing, Sense::click())
+        else {
+            return None;
+        };
+        let response = response.on_hover_text_at_pointer(described(&self.evaluation.cases[index]));
+        response.clicked().then_some(index)
+    }
+}
+
+fn save_folds(evaluation: &Evaluation) -> Result<(Vec<PathBuf>, TempDir)> {
+    let folder = tempfile::Builder::new().prefix("gyralens-folds-").tempdir();
+    let folder = folder.map_err(|error| Error::writing(std::env::temp_dir(), &error))?;
+    let mut paths = Vec::new();
+    for fold in &evaluation.folds {
+        let path = folder.path().join(format!("fold-{}.model", fold.fold));
+        fold.model.save(&path)?;
+        paths.push(path);
+    }
+    Ok((paths, folder))
+}
+
+/// A few are shown as they are, and more are folded away unless one is a warning.
+pub fn findings(ui: &mut Ui, findings: &[Finding]) {
+    if findings.len() <= FINDINGS_IN_SIGHT {
+        return widgets::findings(ui, findings);
+    }
+    let mut listed = findings.to_vec();
+    listed.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    listed.truncate(FINDINGS_LISTED);
+    let header = CollapsingHeader::new(format!("Notes and warnings ({})", findings.len()));
+    header.id_salt("findings").default_open(listed[0].severity == Severity::Warning).show(
+        ui,
+        |ui| {
+            ScrollArea::vertical().max_height(120.0).show(ui, |ui| widgets::findings(ui, &listed));
+        },
+    );
+}
