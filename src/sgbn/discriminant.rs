@@ -91,7 +91,8 @@ fn ledoit_wolf(values: DMatrix<f64>, moments: &Moments) -> DMatrix<f64> {
     let correlation = gram(&standard) / count;
     let fourth: f64 = standard.row_iter().map(|row| row.norm_squared().powi(2)).sum();
     let noise = (fourth / count - correlation.norm_squared()) / count;
-    let shrinkage = (noise / add_ridge(correlation, -1.0).norm_squared()).min(1.0).max(0.0);
+    let signal = add_ridge(correlation, -1.0).norm_squared().max(f64::EPSILON);
+    let shrinkage = (noise / signal).clamp(0.0, 1.0);
     moments
         .covariance
         .map_with_location(|i, j, value| if i == j { value } else { value * (1.0 - shrinkage) })

@@ -5,10 +5,10 @@ use statrs::statistics::Statistics;
 
 use super::resampling::Strata;
 use super::scores::softmax;
-use super::search::search_with;
+use super::search::quick_search;
 use super::tuning::{Goal, Tuning};
 use super::{
-    Dag, Dataset, Method, Moments, Network, Settings, discriminant, joint, log_likelihoods, search,
+    Dag, Dataset, Method, Moments, Network, Settings, discriminant, joint, log_likelihoods,
     separate,
 };
 
@@ -38,12 +38,12 @@ pub enum Structure {
 }
 
 impl Structure {
-    /// One for each group. The search skips its restarts, as it runs for every resample.
+    /// One for each group.
     pub fn graphs(self, data: &Dataset) -> Vec<Dag> {
         let groups = data.moments();
         match self {
             Self::Shared { seed } => {
-                vec![search_with(&Moments::levelled(&groups), seed, 0); groups.len()]
+                vec![quick_search(&Moments::levelled(&groups), seed); groups.len()]
             }
             Self::Separate { penalty } => groups
                 .iter()
@@ -74,14 +74,14 @@ impl<'a> Start<'a> {
         match method {
             Method::Joint => Self::on_graph(
                 data,
-                &search(&Moments::levelled(&data.moments()), settings.seed),
+                &quick_search(&Moments::levelled(&data.moments()), settings.seed),
                 settings,
             ),
             _ => Self::separate(data, settings),
         }
     }
 
-    /// The joint networks on the graph that [`search`] found. The graph does not see how the groups
+    /// The joint networks on a graph from the search. The graph does not see how the groups
     /// differ, so the inner folds can share it.
     pub fn on_graph(data: &'a Dataset, dag: &Dag, settings: &Settings) -> Self {
         let Settings { seed, fit_tolerance, .. } = *settings;

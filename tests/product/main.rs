@@ -4,6 +4,7 @@ mod cohorts;
 mod demo;
 mod evaluation;
 mod lesion_properties;
+mod network;
 mod network_figures;
 mod pytorch;
 mod slices;

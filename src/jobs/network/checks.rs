@@ -9,7 +9,7 @@ use crate::table::regions::{CovariateValues, Groups, RegionTable};
 use crate::table::{key, listed};
 use crate::{Error, Finding, Result};
 
-const MOST_REGIONS: usize = 2_000;
+const MOST_REGIONS: usize = 1_200;
 const MOST_SUBJECTS: usize = 100_000;
 const MOST_GROUPS: usize = 20;
 /// A covariate's levels are columns of a regression.

@@ -36,7 +36,12 @@ pub fn test_means(design: &Design, advance: Advance) -> Result<Vec<MeanTest>> {
 
     // The test gives the covariates all that they can explain, as the null hypothesis would have it.
     let blind = unexplained(&data.values);
-    let null = design.null(data.region_count(), |region| points(&blind, region), advance)?;
+    // Mixing groups of unequal spread would make the null distribution too narrow.
+    let spreads: Vec<_> = data.moments().iter().map(|group| group.covariance.diagonal()).collect();
+    let levelled = blind.map_with_location(|row, region, value| {
+        value / spreads[data.groups[row]][region].max(0.01).sqrt()
+    });
+    let null = design.null(data.region_count(), |region| points(&levelled, region), advance)?;
 
     // Covariates that go with the group make its effect less certain.
     let membership = DMatrix::from_fn(rows.len(), data.group_count, |row, group| {

@@ -47,9 +47,11 @@ pub struct Contrast {
 }
 
 impl Contrast {
-    /// The size of the studentised statistic; zero where it cannot be estimated.
+    /// The size of the studentised statistic; zero where it cannot be estimated. It is put on the
+    /// normal scale (Wallace, 1959), since permuting unlike groups changes its degrees of freedom.
     pub fn strength(&self) -> f64 {
-        let strength = (self.difference / self.standard_error).abs();
+        let t = self.difference / self.standard_error;
+        let strength = ((self.freedom - 0.5) * (t * t / self.freedom).ln_1p()).sqrt();
         if strength.is_finite() { strength } else { 0.0 }
     }
 

@@ -15,21 +15,32 @@ use super::{Dag, Moments};
 
 /// Smaller gains are rounding error: equivalent graphs score the same.
 const SMALLEST_GAIN: f64 = 1e-6;
+/// The gain for each region below which a quick search starts no further round.
+const QUICK_GAIN: f64 = 0.5;
 /// How often the best order is shaken and searched again.
 const RESTARTS: usize = 4;
+/// A quick search restarts only with this many regions or fewer.
+const CHEAP_TO_RESTART: usize = 50;
 /// The random swaps in one shake.
 const SWAPS: usize = 10;
 
 /// The graph with the best penalised likelihood that the search finds.
 pub fn search(moments: &Moments, seed: u64) -> Dag {
-    search_with(moments, seed, RESTARTS)
+    search_with(moments, seed, RESTARTS, SMALLEST_GAIN)
 }
 
-pub(super) fn search_with(moments: &Moments, seed: u64, restarts: usize) -> Dag {
+/// As [`search`] with less effort, for work that is repeated on every split or resample.
+pub(super) fn quick_search(moments: &Moments, seed: u64) -> Dag {
+    let regions = moments.mean.len();
+    let restarts = if regions <= CHEAP_TO_RESTART { RESTARTS } else { 0 };
+    search_with(moments, seed, restarts, QUICK_GAIN * regions as f64)
+}
+
+fn search_with(moments: &Moments, seed: u64, restarts: usize, enough: f64) -> Dag {
     let mut random = random(seed, 0);
     let mut scorer = Scorer::new(moments);
     let mut best = Ordering::new(first_order(moments), &mut scorer);
-    best.descend(&mut scorer, &mut random);
+    best.descend(&mut scorer, &mut random, enough);
     let regions = best.order.len();
     for _ in 0..restarts {
         let mut order = best.order.clone();
@@ -37,7 +48,7 @@ pub(super) fn search_with(moments: &Moments, seed: u64, restarts: usize) -> Dag 
             order.swap(random.random_range(0..regions), random.random_range(0..regions));
         }
         let mut shaken = Ordering::new(order, &mut scorer);
-        shaken.descend(&mut scorer, &mut random);
+        shaken.descend(&mut scorer, &mut random, enough);
         if shaken.cost() < best.cost() - SMALLEST_GAIN {
             best = shaken;
         }
@@ -92,20 +103,22 @@ impl Ordering {
         self.families.iter().map(|family| family.cost).sum()
     }
 
-    /// Moves each region to its best place until none gains. A region also moves between places
-    /// that score the same, which leads off plateaus.
-    fn descend(&mut self, scorer: &mut Scorer, random: &mut StdRng) {
+    /// Moves each region to its best place until a whole round gains no more than `enough`. A region
+    /// also moves between places that score the same, which leads off plateaus.
+    fn descend(&mut self, scorer: &mut Scorer, random: &mut StdRng, enough: f64) {
         let turns = self.order.clone();
-        let mut without_gain = 0;
+        let (mut gain, mut moves) = (0.0, 0);
         for &region in turns.iter().cycle() {
-            without_gain = if self.reinsert(region, scorer, random) { 1 } else { without_gain + 1 };
-            if without_gain >= turns.len() {
+            gain += self.reinsert(region, scorer, random);
+            (gain, moves) = if gain > enough { (0.0, 1) } else { (gain, moves + 1) };
+            if moves >= turns.len() {
                 break;
             }
         }
     }
 
-    fn reinsert(&mut self, region: usize, scorer: &mut Scorer, random: &mut StdRng) -> bool {
+    /// Returns the gain.
+    fn reinsert(&mut self, region: usize, scorer: &mut Scorer, random: &mut StdRng) -> f64 {
         let start = self.order.iter().position(|&other| other == region).unwrap_or_default();
         let earlier = self.walk(start, (0..start).rev(), scorer);
         let later = self.walk(start, start + 1..self.order.len(), scorer);
@@ -118,7 +131,7 @@ impl Ordering {
             let child = family.child;
             self.families[child] = family;
         }
-        best.gain > SMALLEST_GAIN
+        best.gain
     }
 
     /// Swaps the region at `start` with each neighbour in turn, on a copy of the order.

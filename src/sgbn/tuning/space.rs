@@ -157,6 +157,8 @@ struct Selected {
 /// The edges whose entries of the Fisher vector correlate most with membership of their group.
 fn select(networks: &[Network], data: &Dataset, count: usize) -> Vec<Selected> {
     let mut ranked = Vec::new();
+    let ones = DVector::repeat(data.subject_count(), 1.0);
+    let mut entry = ones.clone();
     for (group, network) in networks.iter().enumerate() {
         let member =
             DVector::from_fn(data.subject_count(), |row, _| f64::from(data.groups[row] == group));
@@ -164,9 +166,9 @@ fn select(networks: &[Network], data: &Dataset, count: usize) -> Vec<Selected> {
         for (child, node) in network.nodes.iter().enumerate() {
             let residual = network.residual(child, &data.values);
             for &parent in &node.parents {
-                let mut entry = residual.component_mul(&data.values.column(parent));
-                entry.add_scalar_mut(-entry.mean());
-                let correlation = entry.dot(&member).abs() / entry.norm();
+                entry.cmpy(1.0, &residual, &data.values.column(parent), 0.0);
+                let scatter = entry.dot(&entry) - entry.dot(&ones).powi(2) / ones.len() as f64;
+                let correlation = entry.dot(&member).abs() / scatter.sqrt();
                 if correlation.is_finite() {
                     ranked.push((correlation, Selected { group, child, parent }));
                 }
