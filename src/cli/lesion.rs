@@ -50,7 +50,7 @@ pub struct Training {
     /// How weights are updated [default: the preset's]
     #[arg(long, value_enum, ignore_case = true, alias = "optimizer")]
     optimiser: Option<Optimiser>,
-    /// The optimiser's rate [default: 0.003 for Adam, 1 for Adadelta]
+    /// The optimiser's rate [default: 0.002 for Adam, 1 for Adadelta]
     #[arg(long, value_name = "RATE")]
     learning_rate: Option<f64>,
     /// Stop after this many validations without a new best [default: the preset's]
@@ -69,9 +69,18 @@ pub struct Explain {
     /// Skull-stripped scans
     #[arg(required = true, value_name = "SCAN")]
     scans: Vec<PathBuf>,
-    /// A model that `train` wrote
+    /// The second contrast of each scan, in the same order, for a model that reads several
+    #[arg(long, num_args = 1.., value_name = "SCAN")]
+    image_2: Vec<PathBuf>,
+    /// The third contrast of each scan
+    #[arg(long, num_args = 1.., value_name = "SCAN", requires = "image_2")]
+    image_3: Vec<PathBuf>,
+    /// The fourth contrast of each scan
+    #[arg(long, num_args = 1.., value_name = "SCAN", requires = "image_3")]
+    image_4: Vec<PathBuf>,
+    /// A model that `train` wrote [default: the bundled one, for glioma on FLAIR]
     #[arg(long)]
-    model: PathBuf,
+    model: Option<PathBuf>,
     /// The folder for the maps and results.csv
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -178,6 +187,10 @@ impl Explain {
         };
         let request = explain::Request {
             scans: self.scans,
+            further: [self.image_2, self.image_3, self.image_4]
+                .into_iter()
+                .filter(|files| !files.is_empty())
+                .collect(),
             model: self.model,
             out: self.out,
             threshold: self.threshold,
@@ -185,11 +198,9 @@ impl Explain {
         };
         let rows = watch(move |reporter| explain::explain(&request, reporter))?;
         print(&rows, self.common.json, |rows| {
-            let line = |row: &explain::Row| {
-                format!(
-                    "{}: {} (probability {:.3}, {:.1} mL)\n",
-                    row.scan, row.verdict, row.probability, row.lesion_ml
-                )
+            let line = |explain::Row { scan, verdict, probability, lesion_ml, notes, .. }: &explain::Row| {
+                let figures = probability.map(|probability| format!(" (probability {probability:.3}, {lesion_ml:.1} mL). {notes}"));
+                format!("{scan}: {verdict}{}\n", figures.unwrap_or_default().trim_end())
             };
             rows.iter().map(line).collect()
         })

@@ -11,7 +11,7 @@ pub use crate::moe::Explanation;
 use crate::moe::{Explainer, Model, Solver};
 use crate::table::{self, Cell};
 use crate::volume::{self, Volume};
-use crate::{Finding, Result};
+use crate::{Error, Finding, Result, Severity};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Options {
@@ -24,7 +24,10 @@ pub struct Options {
 #[derive(Clone, Debug)]
 pub struct Request {
     pub scans: Vec<PathBuf>,
-    pub model: PathBuf,
+    /// For a model with several contrasts: each further one's files, in the order of `scans`.
+    pub further: Vec<Vec<PathBuf>>,
+    /// Without one, the bundled model.
+    pub model: Option<PathBuf>,
     pub out: PathBuf,
     /// In place of the model's own.
     pub threshold: Option<f32>,
@@ -34,20 +37,29 @@ pub struct Request {
 #[derive(Clone, Debug, Serialize)]
 pub struct Row {
     pub scan: String,
-    pub probability: f32,
+    /// Absent for a scan that is unlike the model's training scans.
+    pub probability: Option<f32>,
     pub logit: f32,
     pub lesion_ml: f64,
     pub verdict: &'static str,
     pub threshold: f32,
     /// What the names of the scan's maps begin with.
     pub stem: String,
+    pub notes: String,
 }
 
 impl Request {
     pub fn command(&self) -> String {
         let line =
             self.scans.iter().fold(CommandLine::new("explain"), |line, scan| line.path(scan));
-        let line = line.option("model", self.model.display()).option("out", self.out.display());
+        let line = (2..).zip(&self.further).fold(line, |line, (number, files)| {
+            files
+                .iter()
+                .fold(line, |line, file| line.option(&format!("image-{number}"), file.display()))
+        });
+        let line =
+            self.model.iter().fold(line, |line, model| line.option("model", model.display()));
+        let line = line.option("out", self.out.display());
         let line =
             self.threshold.iter().fold(line, |line, threshold| line.option("threshold", threshold));
         let line =
@@ -58,20 +70,43 @@ impl Request {
     }
 }
 
-pub fn explain_scan(model: &Model, scan: &Volume, options: &Options) -> Result<Explanation> {
+pub fn explain_scan(
+    model: &Model,
+    scan: &Volume,
+    further: &[Volume],
+    options: &Options,
+) -> Result<Explanation> {
     let solver = options.solver.unwrap_or(model.search.solver);
-    Explainer::new(model, Compute::open(options.device)?, solver).explain(scan, options.features)
+    Explainer::new(model, Compute::open(options.device)?, solver).explain(
+        scan,
+        further,
+        options.features,
+    )
 }
 
 /// Writes each scan's maps and one table of results. A scan that fails does not hold up the others:
 /// the job fails once they are written.
 pub fn explain(request: &Request, reporter: &Reporter) -> Result<Vec<Row>> {
-    let Request { scans, out, options, .. } = request;
-    let model = Model::open(&request.model)?;
+    let Request { scans, further, out, options, .. } = request;
+    let model = Model::open_or_bundled(request.model.as_deref())?;
+    if 1 + further.len() != model.contrasts
+        || further.iter().any(|files| files.len() != scans.len())
+    {
+        return Err(Error::new(
+            format!(
+                "The files do not fit the model, whose number of contrasts is {}.",
+                model.contrasts
+            ),
+            "For each contrast after the first, give --image-2, --image-3 or --image-4 one file for each scan, in the same order.",
+        ));
+    }
     let stems = distinct_stems(scans);
     let results = out.join("results.csv");
     let maps = stems.iter().flat_map(|stem| Explanation::files(out, stem, options.features));
-    crate::check_all_distinct(maps.chain([results.clone()]), scans.iter().chain([&request.model]))?;
+    crate::check_all_distinct(
+        maps.chain([results.clone()]),
+        scans.iter().chain(further.iter().flatten()).chain(&request.model),
+    )?;
     crate::check_writable(&results)?;
 
     let solver = options.solver.unwrap_or(model.search.solver);
@@ -84,18 +119,21 @@ pub fn explain(request: &Request, reporter: &Reporter) -> Result<Vec<Row>> {
     let (compute, explainer) = start(&model, options.device, solver, reporter)?;
     let threshold = request.threshold.unwrap_or(model.threshold);
     reporter.stage("Explaining", scans.len());
-    let named: Vec<_> = scans.iter().zip(stems).collect();
-    let outcomes = batch::each(&named, &compute, reporter, |(path, stem)| {
-        let (_, explanation) = explain_file(&explainer, path, options.features, reporter)?;
+    let named: Vec<_> = scans.iter().zip(stems).enumerate().collect();
+    let outcomes = batch::each(&named, &compute, reporter, |(index, (path, stem))| {
+        let further: Vec<_> = further.iter().map(|files| files[*index].clone()).collect();
+        let (_, explanation) =
+            explain_file(&explainer, path, &further, options.features, reporter)?;
         explanation.save(out, stem, threshold)?;
         Ok(Row {
             scan: path.display().to_string(),
-            probability: explanation.probability,
+            probability: explanation.notice.is_none().then_some(explanation.probability),
             logit: explanation.logit,
             lesion_ml: explanation.lesion_ml(threshold),
             verdict: explanation.verdict(),
             threshold,
             stem: stem.clone(),
+            notes: remarks(&explanation).map(|finding| finding.text).collect::<Vec<_>>().join(" "),
         })
     })?;
 
@@ -127,16 +165,26 @@ pub(super) fn start<'a>(
 pub(super) fn explain_file(
     explainer: &Explainer<'_>,
     path: &Path,
+    further: &[PathBuf],
     features: bool,
     reporter: &Reporter,
 ) -> Result<(Volume, Explanation)> {
-    let scan = volume::read(path)?;
+    let read = |path: &Path| {
+        let scan = volume::read(path)?;
+        scan.findings.into_iter().for_each(|finding| reporter.report(finding.in_file(path)));
+        Ok(scan.volume)
+    };
+    let scan = read(path)?;
+    let further = further.iter().map(|path| read(path)).collect::<Result<Vec<_>>>()?;
     let explanation =
-        explainer.explain(&scan.volume, features).map_err(|error| error.in_file(path))?;
-    for finding in scan.findings.iter().chain(&explanation.findings) {
-        reporter.report(finding.clone().in_file(path));
-    }
-    Ok((scan.volume, explanation))
+        explainer.explain(&scan, &further, features).map_err(|error| error.in_file(path))?;
+    let warnings = remarks(&explanation).filter(|finding| finding.severity == Severity::Warning);
+    warnings.for_each(|finding| reporter.report(finding.in_file(path)));
+    Ok((scan, explanation))
+}
+
+fn remarks(explanation: &Explanation) -> impl Iterator<Item = Finding> {
+    explanation.notice.iter().map(Finding::warning).chain(explanation.findings.iter().cloned())
 }
 
 /// A repeated stem gets a number. Letter case is ignored, as many file systems ignore it.
@@ -155,17 +203,19 @@ fn distinct_stems(scans: &[PathBuf]) -> Vec<String> {
 }
 
 fn write_results(path: &Path, rows: &[Row]) -> Result<()> {
-    let header = ["scan", "probability", "logit", "lesion_ml", "verdict", "threshold", "stem"];
+    let header =
+        ["scan", "probability", "logit", "lesion_ml", "verdict", "threshold", "stem", "notes"];
     let number = |value: f32| Cell::Number(value.into());
     let cells = |row: &Row| {
         vec![
             row.scan.as_str().into(),
-            number(row.probability),
+            row.probability.map_or(Cell::Empty, number),
             number(row.logit),
             row.lesion_ml.into(),
             row.verdict.into(),
             number(row.threshold),
             row.stem.as_str().into(),
+            row.notes.as_str().into(),
         ]
     };
     table::write_csv(path, &header, rows.iter().map(cells))

@@ -118,7 +118,7 @@ pub fn train(
     let Request { out, recipe, .. } = request;
     recipe.check()?;
     let cohort = Cohort::open(&request.cohort, request.seed)?;
-    let inputs = cohort.cases.iter().flat_map(|case| case.mask.iter().chain([&case.image]));
+    let inputs = cohort.cases.iter().flat_map(|case| case.images().chain(&case.mask));
     crate::check_distinct(out, inputs.chain([&request.cohort]))?;
     crate::check_writable(out)?;
     let trained = fit(cohort, recipe, request.device, request.seed, reporter, on_update)?;
@@ -160,14 +160,14 @@ pub(super) fn fit(
 }
 
 fn run(
-    trainer: &mut Trainer<'_>,
+    trainer: &mut Trainer,
     recipe: &Recipe,
     reporter: &Reporter,
     on_update: &mut dyn FnMut(Update),
 ) -> Result<Ending> {
     let proceed = || reporter.proceed();
     let mut stall = StallWatch::default();
-    let outlining_step = recipe.outlining_step().filter(|&step| step < recipe.steps);
+    let outlining_step = recipe.outlining_step();
     let first_stage = if outlining_step.is_some() {
         "Learning where lesions are (stage 1 of 2)"
     } else {
@@ -182,13 +182,16 @@ fn run(
         }
         reporter.advance()?;
 
-        let grows = outlining_step == Some(step);
-        if grows {
+        let (grows, begins_outlines) =
+            (recipe.grows_outlines_after(step), outlining_step == Some(step));
+        if begins_outlines {
             reporter.stage("Growing outlines", 0);
+        }
+        if grows {
             trainer.grow_outlines(&proceed)?;
         }
         if grows || step == recipe.steps || recipe.validates_after(step) {
-            let (Validation { loss, accuracy, dice }, best, preview) =
+            let (Validation { loss, accuracy, dice, preview, .. }, best) =
                 trainer.validate(&proceed)?;
             if !loss.is_finite() {
                 return Ok(Ending::Diverged);
@@ -196,7 +199,7 @@ fn run(
             on_update(Update::Validation { step, loss, accuracy, dice, best });
             on_update(Update::Preview(Box::new(preview)));
         }
-        if grows {
+        if begins_outlines {
             reporter.stage("Learning their outlines (stage 2 of 2)", recipe.steps - step);
         }
         if trainer.is_out_of_patience() && outlining_step.is_none_or(|start| step > start) {
@@ -218,7 +221,7 @@ fn load<T: Send>(
     review.findings.extend(review.cohort.confounds());
     // The cohort's own check has named the missing files.
     let is_read = |case: &&Case| {
-        case.split != Split::Test && case.mask.iter().chain([&case.image]).all(|path| path.exists())
+        case.split != Split::Test && case.images().chain(&case.mask).all(|path| path.exists())
     };
     let cases: Vec<&Case> = review.cohort.cases.iter().filter(is_read).collect();
     reporter.stage("Reading scans", cases.len());

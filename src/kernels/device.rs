@@ -1,10 +1,10 @@
 //! Choosing where tensors live.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::LazyLock;
 
 use burn::tensor::Device;
-use burn_wgpu::wgpu::DeviceType;
+use burn_wgpu::wgpu::{Backends, DeviceType, Instance, InstanceDescriptor};
 
 use crate::{Error, Result};
 
@@ -44,11 +44,9 @@ impl Compute {
     pub fn open(choice: DeviceChoice) -> Result<Self> {
         match choice {
             DeviceChoice::Cpu => Ok(Self::cpu()),
-            DeviceChoice::Gpu => adapter().clone().map(|adapter| adapter.compute),
-            DeviceChoice::Auto => Ok(match adapter() {
-                Ok(adapter) if adapter.is_hardware => adapter.compute.clone(),
-                _ => Self::cpu(),
-            }),
+            DeviceChoice::Gpu => gpu(),
+            DeviceChoice::Auto if has_hardware_gpu() => Ok(gpu().unwrap_or_else(|_| Self::cpu())),
+            DeviceChoice::Auto => Ok(Self::cpu()),
         }
     }
 
@@ -63,16 +61,23 @@ impl Compute {
     }
 }
 
-#[derive(Clone)]
-struct Adapter {
-    compute: Compute,
-    is_hardware: bool,
+/// Asks wgpu itself, because a device that CubeCL has opened is polled until the process ends.
+fn has_hardware_gpu() -> bool {
+    static FOUND: LazyLock<bool> = LazyLock::new(|| {
+        let backends = Backends::PRIMARY;
+        let instance = Instance::new(InstanceDescriptor {
+            backends,
+            ..InstanceDescriptor::new_without_display_handle()
+        });
+        let adapters = pollster::block_on(instance.enumerate_adapters(backends));
+        adapters.iter().any(|adapter| adapter.get_info().device_type != DeviceType::Cpu)
+    });
+    *FOUND
 }
 
 /// burn lets a process initialise an adapter only once.
-fn adapter() -> &'static Result<Adapter> {
-    static ADAPTER: OnceLock<Result<Adapter>> = OnceLock::new();
-    ADAPTER.get_or_init(|| {
+fn gpu() -> Result<Compute> {
+    static GPU: LazyLock<Result<Compute>> = LazyLock::new(|| {
         let (device, setup) = Device::wgpu_options().init_with_setup().map_err(|error| {
             Error::new(
                 format!("No GPU can be used: {error}."),
@@ -80,11 +85,8 @@ fn adapter() -> &'static Result<Adapter> {
             )
         })?;
         let info = setup.adapter.get_info();
-        let is_hardware = info.device_type != DeviceType::Cpu;
-        let kind = if is_hardware { "GPU" } else { "software GPU" };
-        Ok(Adapter {
-            compute: Compute { device, name: format!("{kind} ({})", info.name) },
-            is_hardware,
-        })
-    })
+        let kind = if info.device_type == DeviceType::Cpu { "software GPU" } else { "GPU" };
+        Ok(Compute { device, name: format!("{kind} ({})", info.name) })
+    });
+    GPU.clone()
 }

@@ -2,19 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use burn::tensor::Tensor;
-
 use super::counterfactual::{Search, Solver, evidence};
-use super::input::{alpha_map, merge_channels, padded, split_channels};
+use super::familiar::Traits;
+use super::input::{merge_channels, split_channels};
 use super::model::Model;
 use super::network::Network;
+use super::reader::{Reader, Reading};
 use crate::kernels::Compute;
-use crate::prepare::tissue_ml;
+use crate::prepare::Mask;
 use crate::volume::{self, Grid, Interpolation, Stored, Volume};
 use crate::{Error, Finding, Result};
 
-/// A scan with this many times more or less tissue than any training scan gets a warning.
-const UNUSUAL_SIZE: f64 = 1.35;
+/// Suspect spots smaller than this, a few voxels, are not worth a reader's time.
+const SMALLEST_ISLAND_ML: f64 = 0.05;
+const ISLANDS_LISTED: usize = 3;
 
 #[derive(Clone, Debug)]
 pub struct Explanation {
@@ -30,6 +31,8 @@ pub struct Explanation {
     pub alpha_channels: Vec<Volume>,
     pub threshold: f32,
     pub device: String,
+    /// Why the verdict and the probability are not to be trusted for this scan, if they are not.
+    pub notice: Option<String>,
     pub findings: Vec<Finding>,
 }
 
@@ -39,7 +42,9 @@ impl Explanation {
     }
 
     pub fn verdict(&self) -> &'static str {
-        if self.is_positive() {
+        if self.notice.is_some() {
+            "Not assessed: the scan is unlike the model's training scans"
+        } else if self.is_positive() {
             "Lesion-like region found"
         } else {
             "No lesion-like region found; other disease not assessed"
@@ -91,67 +96,106 @@ impl Explanation {
 /// A model on a device, ready for any number of scans.
 pub struct Explainer<'a> {
     model: &'a Model,
-    network: Network<'a>,
-    compute: Compute,
-    solver: Solver,
+    reader: Reader<'a>,
+    device_name: String,
 }
 
 impl<'a> Explainer<'a> {
-    pub fn new(model: &'a Model, compute: Compute, solver: Solver) -> Self {
-        let parameters = model.parameters.upload(&model.architecture, &compute.device);
-        Self { model, network: Network::new(&model.architecture, &parameters), compute, solver }
+    pub fn new(model: &'a Model, Compute { device, name }: Compute, solver: Solver) -> Self {
+        let reader = Reader {
+            network: Network::new(
+                &model.architecture,
+                &model.parameters.upload(&model.architecture, &device),
+            ),
+            device,
+            channels: model.channels,
+            search: Search { solver, ..model.search },
+            margin: model.margin,
+            growth: model.growth.as_ref(),
+        };
+        Self { model, reader, device_name: name }
     }
 
-    pub fn explain(&self, scan: &Volume, with_features: bool) -> Result<Explanation> {
+    /// `further` holds the subject's other contrasts, in the order that the model was trained on.
+    pub fn explain(
+        &self,
+        scan: &Volume,
+        further: &[Volume],
+        with_features: bool,
+    ) -> Result<Explanation> {
         let model = self.model;
-        let image = padded(&model.preparation.apply(scan)?, &model.architecture);
-        let features = self.network.encode(model.channels.tensor(&image, &self.compute.device));
-        let (logit, evidence) = evidence(&self.network, &features);
+        if 1 + further.len() != model.contrasts {
+            return Err(Error::new(
+                format!(
+                    "Contrasts for each subject: the model reads {}, and this one has {}.",
+                    model.contrasts,
+                    1 + further.len()
+                ),
+                "Give the same contrasts as in training, in the same order.",
+            ));
+        }
+        let brain = model.preparation.brain(scan, further)?;
+        let reading = self.reader.read(&brain);
+        let (grid, logit) = (reading.brain.grid(), reading.logit);
         if !logit.is_finite() {
             return Err(Error::new(
                 "The model gives no finite result for this scan.",
                 "Train it again with a lower learning rate.",
             ));
         }
-        let found = Search { solver: self.solver, ..model.search }.run(
-            &self.network,
-            &features,
-            logit,
-            model.margin,
-        );
-
-        let mut findings: Vec<Finding> = self.size_warning(&image).into_iter().collect();
-        if !found.reached_margin {
+        let alpha = self.reader.alpha(&reading);
+        let map = alpha.map(model.channel);
+        let mut findings = Vec::from_iter(self.islands(&reading, &map));
+        if !alpha.reached_margin {
             findings.push(Finding::warning(
                 "α did not bring the logit below the margin, so the outline may be incomplete.",
             ));
         }
-        let evidence = merge_channels(evidence, &image.grid, |channels| channels.iter().sum());
-        let channels = |tensor: &Tensor<5>| match with_features {
-            true => split_channels(tensor.clone(), &image.grid),
-            false => Vec::new(),
-        };
+        let evidence = evidence(&self.reader.network, &reading.features).1;
+        let evidence = merge_channels(evidence, grid, |channels| channels.iter().sum());
+        let channels =
+            |tensor| if with_features { split_channels(tensor, grid) } else { Vec::new() };
         Ok(Explanation {
-            features: channels(&features),
-            alpha_channels: channels(&found.alpha),
             logit,
             probability: 1.0 / (1.0 + (-logit).exp()),
-            alpha: alpha_map(found.alpha, &image.grid, model.channel)
-                .resample(&scan.grid, Interpolation::Mean),
+            alpha: map.resample(&scan.grid, Interpolation::Mean),
             evidence: resample_keeping_sum(&evidence, &scan.grid),
+            features: channels(&reading.features),
+            alpha_channels: channels(&alpha.solved),
             threshold: model.threshold,
-            device: self.compute.name.clone(),
+            device: self.device_name.clone(),
+            notice: model.familiar.notice(&Traits::of(&brain)),
             findings,
         })
     }
 
-    fn size_warning(&self, image: &Volume) -> Option<Finding> {
-        let (ml, [least, most]) = (tissue_ml(image), self.model.provenance.tissue_ml);
-        (ml > most * UNUSUAL_SIZE || ml < least / UNUSUAL_SIZE).then(|| {
-            Finding::warning(format!(
-                "The scan holds {ml:.0} mL of tissue, and the model was trained on {least:.0} to {most:.0} mL. \
-                 Do not rely on the result: check that the whole brain is there and the skull is removed."
-            ))
+    /// Names the spots that the network takes for lesion but the outline leaves out. Only the
+    /// outline stage gives the mean feature that meaning.
+    fn islands(&self, reading: &Reading, alpha: &Volume) -> Option<Finding> {
+        self.model.growth.as_ref()?;
+        let grid = &alpha.grid;
+        let is_outlined =
+            |&at: &usize| reading.logit > 0.0 && alpha.voxels[at] > self.model.threshold;
+        let ml = |piece: &Vec<usize>| piece.len() as f64 * grid.voxel_ml();
+        let mut islands = Mask::above(&reading.mean_feature().voxels, grid.shape, 0.0).pieces();
+        islands.retain(|piece| ml(piece) >= SMALLEST_ISLAND_ML && !piece.iter().any(is_outlined));
+        islands.sort_by_key(|piece| std::cmp::Reverse(piece.len()));
+        let describe = |piece: &Vec<usize>| {
+            let centre =
+                piece.iter().map(|&at| grid.position(at).coords).sum::<nalgebra::Vector3<f64>>()
+                    / piece.len() as f64;
+            format!("{:.1} mL at ({:.0}, {:.0}, {:.0}) mm", ml(piece), centre.x, centre.y, centre.z)
+        };
+        let mut places: Vec<String> = islands.iter().take(ISLANDS_LISTED).map(describe).collect();
+        if let Some(smaller) = islands.get(ISLANDS_LISTED..).filter(|smaller| !smaller.is_empty()) {
+            places.push(format!(
+                "{} smaller ({:.1} mL)",
+                smaller.len(),
+                smaller.iter().map(ml).sum::<f64>()
+            ));
+        }
+        (!places.is_empty()).then(|| {
+            Finding::note(format!("Suspect spots left out of the outline: {}.", places.join("; ")))
         })
     }
 }

@@ -6,7 +6,7 @@ use rand::rngs::StdRng;
 use rand_distr::StandardNormal;
 
 use super::architecture::{Architecture, Graph};
-use super::network::{Choices, Network, Parameters, apply};
+use super::network::{Choices, Network, Parameters, apply, phi_inverse};
 use crate::kernels::{self, Formula};
 
 /// What the classifier's size is set by.
@@ -87,8 +87,4 @@ fn spread(x: &Tensor<5>) -> f32 {
 pub fn normal(shape: [usize; 5], spread: f32, rng: &mut StdRng, device: &Device) -> Tensor<5> {
     let values = (0..shape.iter().product()).map(|_| spread * rng.sample::<f32, _>(StandardNormal));
     kernels::upload(values.collect(), shape, device)
-}
-
-fn phi_inverse(weight: f32) -> f32 {
-    (weight * (weight + (weight * weight + 4.0).sqrt()) / 2.0).sqrt()
 }

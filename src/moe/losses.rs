@@ -7,6 +7,9 @@ use super::architecture::Architecture;
 use super::network::Network;
 use crate::kernels::{self, Slopes};
 
+/// The weight of the soft Dice loss within the outline term, which lets small lesions count.
+const DICE_SHARE: f32 = 0.1;
+
 /// The weight of each term beside L_C, whose own is one. A term of weight zero is not computed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LossWeights {
@@ -32,6 +35,8 @@ pub struct Losses {
     pub distribution: Option<f32>,
     /// L_G
     pub flatness: Option<f32>,
+    /// Against planted spots, and against grown outlines.
+    pub planted: Option<f32>,
     pub outline: Option<f32>,
 }
 
@@ -42,6 +47,7 @@ impl Losses {
             ("Positive features in lesion-free tissue", self.negative_features),
             ("Feature distribution", self.distribution),
             ("Gradient", self.flatness),
+            ("Planted spots", self.planted),
             ("Outline", self.outline),
         ];
         terms.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
@@ -98,6 +104,7 @@ pub fn gradients(
         negative_features: negative_features.map(Tensor::into_scalar),
         distribution: distribution.map(Tensor::into_scalar),
         flatness: flatness.map(Tensor::into_scalar),
+        planted: None,
         outline: outline.map(Tensor::into_scalar),
     };
     (losses, gradients)
@@ -148,14 +155,16 @@ fn divergence(healthy: Tensor<5>, patient: Tensor<5>) -> Tensor<1> {
     (p.clone() * (p.log() - q.log())).sum_dim(0)
 }
 
-/// The cross-entropy of each voxel's mean feature against an outline, or against none.
+/// The cross-entropy of each voxel's mean feature against an outline, with a soft Dice loss, or
+/// against no outline at all.
 pub fn outline_error(features: Tensor<5>, outline: Option<Tensor<5>>) -> Tensor<1> {
     let logits = features.mean_dim(4);
     let outside = softplus(logits.clone());
-    mean(match outline {
-        Some(outline) => outside - logits * outline,
-        None => outside,
-    })
+    let Some(outline) = outline else { return mean(outside) };
+    let found = sigmoid(logits.clone());
+    let overlap = (mean(found.clone() * outline.clone()) * 2.0 + 1e-6)
+        / (mean(found) + mean(outline.clone()) + 1e-6);
+    mean(outside - logits * outline) + (-overlap + 1.0) * DICE_SHARE
 }
 
 fn softplus<const D: usize>(x: Tensor<D>) -> Tensor<D> {

@@ -1,8 +1,11 @@
 //! The lesion model: an encoder E and a monotonic, calibrated classifier M, with y = M(E(x)).
 
 mod architecture;
+mod card;
 mod counterfactual;
 mod explanation;
+mod familiar;
+mod growth;
 mod initialise;
 mod input;
 mod losses;
@@ -10,6 +13,7 @@ mod metrics;
 mod model;
 mod network;
 mod optimiser;
+mod reader;
 mod recipe;
 pub mod training;
 
@@ -23,4 +27,4 @@ pub use metrics::{Confusion, Ranking, dice};
 pub use model::{Model, Provenance};
 pub use network::{Network, Parameters};
 pub use optimiser::{Descent, Optimiser};
-pub use recipe::{Margin, Outlining, Preset, Recipe};
+pub use recipe::{Margin, Outlining, Preset, Recipe, Stage};

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::architecture::Architecture;
 use super::counterfactual::Search;
+use super::familiar::Familiar;
+use super::growth::Growth;
 use super::input::Channels;
 use super::network::Parameters;
 use super::recipe::Preset;
@@ -23,15 +25,20 @@ const MOST_BYTES: u64 = 2 << 30;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     pub preparation: Preparation,
+    /// How many images of each subject the model reads.
+    pub contrasts: usize,
     pub channels: Channels,
     pub architecture: Architecture,
     #[serde(skip)]
     pub parameters: Parameters,
     pub search: Search,
     pub margin: f32,
+    /// How α is completed along the image, if it is.
+    pub growth: Option<Growth>,
     /// The channel of α that the outline is cut from; without one, their sum.
     pub channel: Option<usize>,
     pub threshold: f32,
+    pub familiar: Familiar,
     pub provenance: Provenance,
 }
 
@@ -46,8 +53,6 @@ pub struct Provenance {
     pub steps: usize,
     pub device: String,
     pub training_scans: usize,
-    /// The least and the most tissue in a training scan.
-    pub tissue_ml: [f64; 2],
     /// Whether the training scans were the demo's.
     pub synthetic: bool,
 }
@@ -91,7 +96,7 @@ impl Model {
         Ok(safetensors::serialize(tensors, Some(metadata))?)
     }
 
-    fn decode(bytes: &[u8]) -> Result<Self> {
+    pub(super) fn decode(bytes: &[u8]) -> Result<Self> {
         let foreign = || unusable("it is another kind of file, or it is cut short");
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(|_| foreign())?;
         let description = header
@@ -136,7 +141,9 @@ impl Model {
 
     fn check(&self) -> Result<(), &'static str> {
         self.architecture.check()?;
-        let sound = self.channels.count() == self.architecture.inputs
+        let sound = (1..=self.architecture.inputs).contains(&self.contrasts)
+            && self.growth.as_ref().is_none_or(|growth| growth.direction.len() == self.contrasts)
+            && self.channels.count(self.contrasts) == self.architecture.inputs
             && self.channel.is_none_or(|channel| channel < self.architecture.feature_channels())
             && (1.0..=16.0).contains(&self.preparation.voxel_mm)
             && self.margin < 0.0

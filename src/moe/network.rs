@@ -14,6 +14,12 @@ impl Parameters {
         Self(tensors.iter().cloned().map(kernels::download).collect())
     }
 
+    /// Multiplies the logit by scaling the last layer, which every path through M must pass.
+    pub fn scale_logit(&mut self, factor: f32) {
+        let scaled = |free: f32| phi_inverse(factor * free * free / (1.0 + free * free).sqrt());
+        self.0.last_mut().into_iter().flatten().for_each(|free| *free = scaled(*free));
+    }
+
     pub fn upload(&self, architecture: &Architecture, device: &Device) -> Vec<Tensor<5>> {
         let shapes = architecture.weight_shapes().concat();
         self.0
@@ -22,6 +28,11 @@ impl Parameters {
             .map(|(values, shape)| kernels::upload(values.clone(), shape, device))
             .collect()
     }
+}
+
+/// A free parameter whose φ is this weight.
+pub(super) fn phi_inverse(weight: f32) -> f32 {
+    (weight * (weight + (weight * weight + 4.0).sqrt()) / 2.0).sqrt()
 }
 
 /// An architecture with its weights, φ applied.

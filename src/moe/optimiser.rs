@@ -18,7 +18,7 @@ impl Optimiser {
     /// A learning rate that suits this optimiser.
     pub fn usual_rate(self) -> f64 {
         match self {
-            Self::Adam => 3e-3,
+            Self::Adam => 2e-3,
             Self::Adadelta => 1.0,
         }
     }
@@ -37,13 +37,27 @@ impl fmt::Display for Optimiser {
 pub struct Descent {
     optimiser: Optimiser,
     averages: Vec<[Tensor<5>; 2]>,
+    /// Each parameter's multiple of the learning rate.
+    paces: Vec<f32>,
     steps: i32,
 }
 
 impl Descent {
     pub fn new(optimiser: Optimiser, parameters: &[Tensor<5>]) -> Self {
         let averages = parameters.iter().map(|tensor| [tensor.zeros_like(), tensor.zeros_like()]);
-        Self { optimiser, averages: averages.collect(), steps: 0 }
+        Self {
+            optimiser,
+            averages: averages.collect(),
+            paces: vec![1.0; parameters.len()],
+            steps: 0,
+        }
+    }
+
+    /// Sets each parameter's multiple of the learning rate.
+    #[must_use]
+    pub fn with_paces(mut self, paces: impl IntoIterator<Item = f32>) -> Self {
+        self.paces.iter_mut().zip(paces).for_each(|(pace, chosen)| *pace = chosen);
+        self
     }
 
     pub fn step(&mut self, parameters: &mut Vec<Tensor<5>>, gradients: Vec<Tensor<5>>, rate: f32) {
@@ -52,12 +66,12 @@ impl Descent {
             .into_iter()
             .zip(gradients)
             .zip(std::mem::take(&mut self.averages));
-        for ((parameter, gradient), averages) in operands {
+        for (((parameter, gradient), averages), pace) in operands.zip(&self.paces) {
             let (direction, length, averages) = match self.optimiser {
                 Optimiser::Adam => adam(gradient, averages, self.steps),
                 Optimiser::Adadelta => adadelta(gradient, averages),
             };
-            parameters.push(zip(parameter, direction, Formula::blend(1.0, -rate * length)));
+            parameters.push(zip(parameter, direction, Formula::blend(1.0, -rate * pace * length)));
             self.averages.push(averages);
         }
     }

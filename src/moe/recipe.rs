@@ -37,23 +37,39 @@ pub struct Recipe {
     pub learning_rate: f64,
     /// Whether the rate warms up and then falls along a cosine.
     pub anneal: bool,
+    /// The encoder's layers learn at a rate that falls with their inputs to this power. Adam moves
+    /// every weight alike, so at one rate the wide layers would lurch while the narrow ones crawl.
+    pub pace_power: f32,
+    /// The classifier's multiple of the learning rate.
+    pub classifier_pace: f32,
     /// Longer gradients are scaled down to this length.
     pub longest_gradient: Option<f32>,
     pub steps: usize,
     /// Validations without a new best after which training stops.
     pub patience: usize,
+    /// Whether the logit is scaled at the end, so that its probabilities suit the validation split.
+    pub temper: bool,
     pub search: Search,
     pub margin: Margin,
 }
 
-/// Once scan labels have taught the model where lesions are, its positive features are grown along
-/// the image into outlines, and training goes on with those as an extra loss.
+/// Training in stages. Once scan labels have taught the model where lesions are, its evidence is
+/// grown along the image into outlines, and training goes on with those as an extra loss.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Outlining {
-    /// Steps on scan labels alone, unless that is more than a third of the run.
-    pub after_steps: usize,
-    /// The box of voxels around an outline that a step then sees.
+    /// Steps on planted spots, and then on those and scan labels in turn. Each takes a fifth of the run at most.
+    pub priming_steps: usize,
+    pub label_steps: usize,
+    /// The box of voxels that a step sees, where the lesion's place is known.
     pub crop: [usize; 3],
+}
+
+/// What a step learns from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Priming,
+    ScanLabels,
+    Outlines,
 }
 
 /// The logit that α must go below.
@@ -71,7 +87,7 @@ impl Preset {
         match self {
             Self::Default => Recipe {
                 preset: self,
-                preparation: Preparation { voxel_mm: 2.0, remove_bias: true },
+                preparation: Preparation { voxel_mm: 2.0, standardise: true },
                 channels: Channels::ContrastAndTissue,
                 architecture: Architecture::small_u_net(),
                 scaling: Scaling::UnitGain,
@@ -79,15 +95,22 @@ impl Preset {
                     negative_features: 1.0,
                     distribution: 0.0,
                     flatness: 0.0,
-                    outline: 30.0,
+                    outline: 60.0,
                 },
-                outlining: Some(Outlining { after_steps: 150, crop: [40, 48, 40] }),
+                outlining: Some(Outlining {
+                    priming_steps: 150,
+                    label_steps: 200,
+                    crop: [40, 48, 40],
+                }),
                 optimiser: Optimiser::Adam,
                 learning_rate: Optimiser::Adam.usual_rate(),
                 anneal: true,
+                classifier_pace: 4.0,
+                pace_power: 0.75,
                 longest_gradient: Some(1.0),
-                steps: 3000,
+                steps: 2500,
                 patience: 10,
+                temper: true,
                 search: Search {
                     solver: Solver::Fast,
                     adam_rate: 0.05,
@@ -98,7 +121,7 @@ impl Preset {
             },
             Self::Paper => Recipe {
                 preset: self,
-                preparation: Preparation { voxel_mm: 2.0, remove_bias: false },
+                preparation: Preparation { voxel_mm: 2.0, standardise: false },
                 channels: Channels::Intensity,
                 architecture: Architecture::published(&Architecture::PUBLISHED_WIDTHS),
                 scaling: Scaling::Noise,
@@ -107,9 +130,12 @@ impl Preset {
                 optimiser: Optimiser::Adadelta,
                 learning_rate: Optimiser::Adadelta.usual_rate(),
                 anneal: false,
+                classifier_pace: 1.0,
+                pace_power: 0.0,
                 longest_gradient: None,
                 steps: 10_000,
                 patience: 10,
+                temper: false,
                 search: Search {
                     solver: Solver::Fast,
                     adam_rate: 1e-5,
@@ -153,9 +179,42 @@ impl Recipe {
         (self.learning_rate * if self.anneal { warmth * fall } else { 1.0 }) as f32
     }
 
-    /// The step before which outlines are grown, if they are.
+    /// Each layer's multiple of the learning rate.
+    pub fn paces(&self) -> impl Iterator<Item = f32> {
+        /// The number of inputs at which an encoder layer's multiple is one.
+        const USUAL_INPUTS: f32 = 256.0;
+        let [encoder, _] = self.architecture.weight_shapes();
+        let of_layer = |shape: [usize; 5]| {
+            (USUAL_INPUTS / shape[..4].iter().product::<usize>() as f32).powf(self.pace_power)
+        };
+        encoder.into_iter().map(of_layer).chain(std::iter::repeat(self.classifier_pace))
+    }
+
+    /// The stage of the step that follows `steps` others.
+    pub fn stage(&self, steps: usize) -> Stage {
+        match self.stage_ends() {
+            Some([_, labels]) if steps >= labels => Stage::Outlines,
+            // Planted spots keep every other step, or a few hard labels would undo what they taught.
+            Some([priming, _]) if steps < priming || steps % 2 == 1 => Stage::Priming,
+            _ => Stage::ScanLabels,
+        }
+    }
+
+    /// The step after which outlines are first grown, if they are.
     pub fn outlining_step(&self) -> Option<usize> {
-        self.outlining.map(|outlining| outlining.after_steps.min(self.steps.div_ceil(3)))
+        self.stage_ends().map(|[_, labels]| labels).filter(|&step| step < self.steps)
+    }
+
+    /// Outlines are grown once more when the model has learned from the first ones.
+    pub fn grows_outlines_after(&self, step: usize) -> bool {
+        self.outlining_step()
+            .is_some_and(|first| step == first || step == first + (self.steps - first) / 3)
+    }
+
+    fn stage_ends(&self) -> Option<[usize; 2]> {
+        let outlining = self.outlining?;
+        let priming = outlining.priming_steps.min(self.steps / 5);
+        Some([priming, priming + outlining.label_steps.min(self.steps.div_ceil(5))])
     }
 
     /// Validations come closer together at the start, where there is most to see.

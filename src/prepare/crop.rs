@@ -5,17 +5,21 @@ use std::array::from_fn;
 use nalgebra::{Affine3, Matrix3, Vector3};
 
 use crate::volume::{Grid, Interpolation, Volume};
+use crate::{Error, Result};
+
+/// The widest that a scan's tissue may be, which bounds the memory that one pass needs.
+const MOST_EXTENT_MM: f64 = 512.0;
 
 /// A box of voxels.
 #[derive(Clone, Copy, Debug)]
-pub struct Bounds {
-    pub start: [usize; 3],
-    pub shape: [usize; 3],
+struct Bounds {
+    start: [usize; 3],
+    shape: [usize; 3],
 }
 
 impl Bounds {
     /// The smallest box around the positive voxels.
-    pub fn of(volume: &Volume) -> Option<Self> {
+    fn of(volume: &Volume) -> Option<Self> {
         let [width, height, _] = volume.grid.shape;
         let (mut start, mut end) = ([usize::MAX; 3], [0; 3]);
         for (index, row) in volume.voxels.chunks(width).enumerate() {
@@ -38,18 +42,33 @@ pub fn regrid(grid: &Grid, shape: [usize; 3], steps: Matrix3<f64>, first: Vector
 }
 
 /// The box around the positive voxels, if there are any.
-pub fn to_tissue(volume: &Volume) -> Option<Volume> {
+pub fn bounding_grid(volume: &Volume) -> Option<Grid> {
     let Bounds { start, shape } = Bounds::of(volume)?;
-    let grid = regrid(&volume.grid, shape, Matrix3::identity(), start.map(|at| at as f64).into());
-    Some(volume.resample(&grid, Interpolation::Nearest))
+    Some(regrid(&volume.grid, shape, Matrix3::identity(), start.map(|at| at as f64).into()))
+}
+
+/// The volume within the box around its positive voxels, if there are any.
+pub fn to_tissue(volume: &Volume) -> Option<Volume> {
+    Some(volume.resample(&bounding_grid(volume)?, Interpolation::Nearest))
 }
 
 /// Cubic voxels over the positive ones, in RAS order. They are counted from the edge of the field
 /// of view, so a scan that has such voxels already is copied rather than interpolated.
-pub fn covering_grid(volume: &Volume, voxel_mm: f64) -> Option<Grid> {
+pub fn covering_grid(volume: &Volume, voxel_mm: f64) -> Result<Grid> {
     /// Keeps rounding in the header from adding a voxel.
     const SLACK: f64 = 1e-3;
-    let Bounds { start, shape } = Bounds::of(volume)?;
+    let Bounds { start, shape } =
+        Bounds::of(volume).unwrap_or(Bounds { start: [0; 3], shape: [1; 3] });
+    let extent_mm =
+        (0..3).map(|axis| shape[axis] as f64 * volume.grid.voxel_mm()[axis]).fold(0.0, f64::max);
+    if extent_mm > MOST_EXTENT_MM {
+        return Err(Error::new(
+            format!(
+                "The scan's tissue spans {extent_mm:.0} mm, and the limit is {MOST_EXTENT_MM} mm."
+            ),
+            "Check the voxel size and its unit in the header.",
+        ));
+    }
     let ras = volume.grid.to_ras();
     let ras_from_stored = ras.voxel_from_world() * volume.grid.world_from_voxel;
     let [near, far] = [0, 1].map(|end| {
@@ -61,5 +80,5 @@ pub fn covering_grid(volume: &Volume, voxel_mm: f64) -> Option<Grid> {
     let high = near.sup(&far).component_div(&step).map(|at| (at - SLACK).ceil());
     let shape = from_fn(|axis| ((high[axis] - low[axis]) as usize).max(1));
     let first = low.add_scalar(0.5).component_mul(&step).add_scalar(-0.5);
-    Some(regrid(&ras, shape, Matrix3::from_diagonal(&step), first))
+    Ok(regrid(&ras, shape, Matrix3::from_diagonal(&step), first))
 }

@@ -3,6 +3,7 @@
 mod cohorts;
 mod demo;
 mod evaluation;
+mod lesion_jobs;
 mod lesion_properties;
 mod network;
 mod network_figures;

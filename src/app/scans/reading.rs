@@ -33,8 +33,12 @@ impl Reading {
         // which would keep an idle window busy.
         let is_small = model.provenance.preset == Preset::Default;
         let device = if is_small { DeviceChoice::Cpu } else { DeviceChoice::Auto };
-        let mut explanation =
-            explain_scan(model, scan, &Options { features: true, device, ..Options::default() })?;
+        let mut explanation = explain_scan(
+            model,
+            scan,
+            &[],
+            &Options { features: true, device, ..Options::default() },
+        )?;
         let mut ranked: Vec<_> =
             explanation.alpha.voxels.iter().copied().filter(|&alpha| alpha > 0.0).collect();
         ranked.sort_unstable_by(f32::total_cmp);

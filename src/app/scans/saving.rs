@@ -71,7 +71,8 @@ impl Saving {
     fn command(&self, folder: &Path, shown: &Shown) -> String {
         let request = explain::Request {
             scans: vec![shown.case.path.clone()],
-            model: shown.model.to_owned(),
+            further: Vec::new(),
+            model: Some(shown.model.to_owned()),
             out: folder.to_owned(),
             threshold: Some(shown.threshold)
                 .filter(|&chosen| chosen != shown.reading.explanation.threshold),

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::prepare::{Preparation, smooth};
 use crate::volume::{Grid, Interpolation, Volume};
 
-const PLAIN: Preparation = Preparation { voxel_mm: 2.0, remove_bias: false };
+const PLAIN: Preparation = Preparation { voxel_mm: 2.0, standardise: false };
 const SMOOTHING_MM: f64 = 3.0;
 /// The levels that are tried lie this many hundredths of the median from it, at most.
 const STEPS: usize = 200;

@@ -173,8 +173,13 @@ impl Scoring {
         let person = self.people[&person(case)];
         let thresholds = tuned.channel_thresholds(Some(person));
         let with_channels = case.mask.is_some() && !thresholds.is_empty();
-        let (scan, explanation) =
-            explain_file(&pass.explainer, &case.image, with_channels, pass.reporter)?;
+        let (scan, explanation) = explain_file(
+            &pass.explainer,
+            &case.image,
+            &case.further_images,
+            with_channels,
+            pass.reporter,
+        )?;
         let mut score = CaseScore {
             case: case.clone(),
             person,
@@ -247,8 +252,10 @@ impl Pass<'_> {
         // Channels mean different things in different folds, so cross-validation leaves them out.
         let (scan, explanation) = match self.fold {
             Some(_) => (volume::read(&case.image)?.volume, None),
-            None => explain_file(&self.explainer, &case.image, true, &unheard)
-                .map(|(scan, explanation)| (scan, Some(explanation)))?,
+            None => {
+                explain_file(&self.explainer, &case.image, &case.further_images, true, &unheard)
+                    .map(|(scan, explanation)| (scan, Some(explanation)))?
+            }
         };
         let reference = case.mask.as_ref().map(|path| read_mask(path, &scan, case, &unheard));
         let Some(reference) = reference.transpose()?.filter(|mask| mask.voxels.contains(&1.0))

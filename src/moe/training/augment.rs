@@ -1,4 +1,4 @@
-//! Random views of a part, so that the model learns lesions rather than the training scans.
+//! Random views of a brain, so that the model learns lesions rather than the training scans.
 
 use std::array::from_fn;
 
@@ -8,56 +8,58 @@ use rand::distr::Distribution;
 use rand::distr::weighted::WeightedIndex;
 use rand::rngs::StdRng;
 
-use super::data::Part;
 use crate::moe::architecture::Architecture;
-use crate::prepare::regrid;
+use crate::prepare::{Brain, regrid};
 use crate::volume::{Grid, Interpolation, Volume};
 
 const MOST_TURN_RADIANS: f64 = 0.2;
 const MOST_ZOOM: f64 = 1.15;
 const MOST_SHIFT_VOXELS: i32 = 2;
-/// How much the contrast of a whole view, and of its lesion besides, may grow or shrink.
+/// How much the contrast of a whole view may grow or shrink, and the factor on its lesion's besides.
 const MOST_CONTRAST: f32 = 1.3;
+const LESION_CONTRAST: std::ops::Range<f32> = 0.75..1.15;
 /// The largest error in the level of typical tissue, and in its slope across a view.
 const MOST_BIAS: f32 = 0.05;
 const MOST_NOISE: f32 = 0.06;
 
 pub struct View {
-    pub image: Volume,
+    pub brain: Brain,
     pub outline: Option<Volume>,
 }
 
-/// A view of the whole part, or of a box within it that holds some of its outline.
+/// A view of the whole brain, or of a box within it that holds some of the outline.
 pub fn view(
-    part: &Part,
+    brain: &Brain,
+    outline: Option<&Volume>,
     architecture: &Architecture,
     crop: Option<[usize; 3]>,
     rng: &mut StdRng,
 ) -> View {
-    let whole = part.image.grid.shape;
+    let whole = brain.grid().shape;
     let (shape, centre) = match crop {
-        Some(crop) => (crop, crop_centre(part, crop, rng)),
+        Some(crop) => (crop, crop_centre(brain.grid(), outline, crop, rng)),
         None => (whole, whole.map(|length| length / 2)),
     };
-    let grid = random_grid(&part.image.grid, architecture.fit(shape), centre, rng);
-    let outline =
-        part.outline.as_ref().map(|outline| outline.resample(&grid, Interpolation::Linear));
-    let mut image = part.image.resample(&grid, Interpolation::Linear);
-    vary_intensity(&mut image, outline.as_ref(), rng);
-    View { image, outline }
+    let grid = random_grid(brain.grid(), architecture.fit(shape), centre, rng);
+    let outline = outline.map(|outline| outline.resample(&grid, Interpolation::Linear));
+    let mut brain = brain.resample(&grid, Interpolation::Linear);
+    brain.contrasts.iter_mut().for_each(|image| vary_intensity(image, outline.as_ref(), rng));
+    View { brain, outline }
 }
 
-/// Near a random voxel of the outline, or else of the tissue, and mostly within the part.
-fn crop_centre(part: &Part, crop: [usize; 3], rng: &mut StdRng) -> [usize; 3] {
-    let image = &part.image;
-    let in_outline = part.outline.as_ref().and_then(|outline| {
-        let index = WeightedIndex::new(outline.voxels.iter().map(|&share| f64::from(share)))
-            .ok()?
-            .sample(rng);
-        let voxel = image.grid.voxel_from_world() * outline.grid.position(index);
+/// Near a random voxel of the outline, or else of the grid, and mostly within the grid.
+fn crop_centre(
+    grid: &Grid,
+    outline: Option<&Volume>,
+    crop: [usize; 3],
+    rng: &mut StdRng,
+) -> [usize; 3] {
+    let in_outline = outline.and_then(|outline| {
+        let index = WeightedIndex::new(&outline.voxels).ok()?.sample(rng);
+        let voxel = grid.voxel_from_world() * outline.grid.position(index);
         Some(from_fn(|axis| voxel[axis].round() as usize))
     });
-    let shape = image.grid.shape;
+    let shape = grid.shape;
     let anchor: [usize; 3] =
         in_outline.unwrap_or_else(|| shape.map(|length| rng.random_range(0..length)));
     from_fn(|axis| {
@@ -89,7 +91,7 @@ fn random_grid(grid: &Grid, shape: [usize; 3], centre: [usize; 3], rng: &mut Std
 
 fn vary_intensity(image: &mut Volume, outline: Option<&Volume>, rng: &mut StdRng) {
     let contrast = MOST_CONTRAST.powf(rng.random_range(-1.0..1.0));
-    let lesion_contrast = MOST_CONTRAST.powf(rng.random_range(-1.0..0.5));
+    let lesion_contrast = rng.random_range(LESION_CONTRAST);
     let [level, ramps @ ..]: [f32; 4] = from_fn(|_| rng.random_range(-MOST_BIAS..MOST_BIAS));
     let noise = MOST_NOISE * rng.random::<f32>();
     let shape = image.grid.shape;

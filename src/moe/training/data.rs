@@ -1,97 +1,134 @@
-//! Prepared scans, cut into healthy and diseased parts.
+//! Prepared scans with what is known of each.
 
 use crate::cohort::{Case, Label, Side, Split};
-use crate::prepare::{self, Preparation};
+use crate::prepare::{Brain, Preparation};
 use crate::volume::{self, Interpolation, Volume};
 use crate::{Error, Finding, Result};
 
 /// Left out on each side of the mid-plane, where a one-sided lesion may reach across.
 const MIDLINE_MM: f64 = 5.0;
 
-/// A whole brain or one hemisphere, with one label.
-pub struct Part {
-    pub image: Volume,
-    pub diseased: bool,
-    /// How surely each voxel lies in the outline that was grown from the model's own features.
-    pub outline: Option<Volume>,
-}
-
 /// One case, prepared.
 pub struct Example {
     pub subject: String,
     pub split: Split,
-    pub parts: Vec<Part>,
-    /// The whole brain and its reference mask, for a validation case that has one. Training cases
-    /// never do, whatever the cohort lists.
-    pub reference: Option<(Volume, Volume)>,
-    pub tissue_ml: f64,
+    pub brain: Brain,
+    pub diseased: bool,
+    halves: Option<Halves>,
+    /// How surely each voxel lies in the outline that was grown from the model's own evidence.
+    pub outline: Option<Volume>,
+    /// The mask of a validation case. A training case never has one, whatever the cohort lists.
+    pub reference: Option<Volume>,
     pub synthetic: bool,
+}
+
+/// The hemispheres are separate volumes, because norms and receptive fields would leak across.
+struct Halves {
+    clear: Brain,
+    diseased: Brain,
+    mid_plane: f64,
+    /// −1 for a lesion on the left, and 1 on the right.
+    towards_lesion: f64,
 }
 
 impl Example {
     pub fn load(case: &Case, preparation: &Preparation) -> Result<(Self, Vec<Finding>)> {
-        let scan = volume::read(&case.image)?;
-        let synthetic = scan.is_synthetic();
-        let mut findings: Vec<_> =
-            scan.findings.into_iter().map(|finding| finding.in_file(&case.image)).collect();
-        let image = preparation.apply(&scan.volume).map_err(|error| error.in_file(&case.image))?;
+        let (mut findings, mut images, mut synthetic) = (Vec::new(), Vec::new(), false);
+        for path in case.images() {
+            let scan = volume::read(path)?;
+            synthetic |= scan.description.to_lowercase().contains("synthetic");
+            findings.extend(scan.findings.into_iter().map(|finding| finding.in_file(path)));
+            images.push(scan.volume);
+        }
+        let in_scan = |error: Error| error.in_file(&case.image);
+        let brain = preparation.brain(&images[0], &images[1..]).map_err(in_scan)?;
         let mut reference = None;
         if let Some(path) = case.mask.as_ref().filter(|_| case.split == Split::Validation) {
-            let mask = volume::read_mask(path, &scan.volume.grid, &case.image)?;
+            let mask = volume::read_mask(path, &images[0].grid, &case.image)?;
             findings.extend(mask.findings.into_iter().map(|finding| finding.in_file(path)));
-            reference =
-                Some((image.clone(), mask.volume.resample(&image.grid, Interpolation::Mean)));
+            let mut mask = mask.volume.resample(brain.grid(), Interpolation::Mean);
+            mask.voxels.iter_mut().for_each(|share| *share = f32::from(*share >= 0.5));
+            reference = mask.voxels.contains(&1.0).then_some(mask);
         }
         let example = Self {
             subject: case.subject.clone(),
             split: case.split,
-            tissue_ml: prepare::tissue_ml(&image),
-            parts: parts(case, image).map_err(|error| error.in_file(&case.image))?,
+            diseased: case.label == Label::Patient,
+            halves: Halves::of(case, &brain).map_err(in_scan)?,
+            outline: None,
+            brain,
             reference,
             synthetic,
         };
         Ok((example, findings))
     }
-}
 
-/// The halves are separate volumes, because norms and receptive fields would leak across.
-fn parts(case: &Case, image: Volume) -> Result<Vec<Part>> {
-    let part = |image, diseased| Part { image, diseased, outline: None };
-    let towards_lesion = match (case.label, case.side) {
-        (Label::Patient, Some(Side::Left)) => -1.0,
-        (Label::Patient, Some(Side::Right)) => 1.0,
-        (label, _) => return Ok(vec![part(image, label == Label::Patient)]),
-    };
-    if !image.grid.oriented {
-        return Err(Error::new(
-            "The cohort gives the lesion's side, but the scan's header does not say where left and right are.",
-            "Repair the header's orientation, or set the side to both.",
-        ));
+    /// The hemisphere or the whole brain that is known to be diseased, or known to be clear.
+    pub fn part(&self, diseased: bool) -> Option<&Brain> {
+        match &self.halves {
+            Some(halves) => Some(if diseased { &halves.diseased } else { &halves.clear }),
+            None => (self.diseased == diseased).then_some(&self.brain),
+        }
     }
-    let middle = prepare::mid_plane(&image);
-    let half = |(towards, diseased): (f64, bool)| {
-        let half = prepare::slab(&image, |x| (x - middle) * towards > MIDLINE_MM);
-        half.map(|half| part(half, diseased)).ok_or_else(|| {
-            Error::new(
-                "The scan is too narrow to split into hemispheres.",
-                "Use a whole brain, or set the side to both.",
-            )
-        })
-    };
-    [(towards_lesion, true), (-towards_lesion, false)].into_iter().map(half).collect()
+
+    /// What validation reads, with whether it is diseased: a patient's whole brain, and any clear part.
+    pub fn as_judged(&self) -> impl Iterator<Item = (&Self, &Brain, bool)> {
+        let whole = self.diseased.then_some((self, &self.brain, true));
+        whole.into_iter().chain(self.part(false).map(|clear| (self, clear, false)))
+    }
+
+    /// Lowers a map to at most `level` in the hemisphere that is known to be clear.
+    pub fn silence_clear_half(&self, map: &mut Volume, level: f32) {
+        let Some(Halves { mid_plane, towards_lesion, .. }) = self.halves else { return };
+        for (at, value) in map.voxels.iter_mut().enumerate() {
+            if *value > level
+                && (map.grid.position(at).x - mid_plane) * towards_lesion < -MIDLINE_MM
+            {
+                *value = level;
+            }
+        }
+    }
 }
 
+impl Halves {
+    fn of(case: &Case, brain: &Brain) -> Result<Option<Self>> {
+        let towards_lesion = match (case.label, case.side) {
+            (Label::Patient, Some(Side::Left)) => -1.0,
+            (Label::Patient, Some(Side::Right)) => 1.0,
+            _ => return Ok(None),
+        };
+        if !brain.grid().oriented {
+            return Err(Error::new(
+                "The cohort gives the lesion's side, but the scan's header does not say where left and right are.",
+                "Repair the header's orientation, or set the side to both.",
+            ));
+        }
+        let mid_plane = brain.mid_plane();
+        let half = |towards: f64| {
+            brain.slab(|x| (x - mid_plane) * towards > MIDLINE_MM).ok_or_else(|| {
+                Error::new(
+                    "The scan is too narrow to split into hemispheres.",
+                    "Use a whole brain, or set the side to both.",
+                )
+            })
+        };
+        Ok(Some(Self {
+            clear: half(-towards_lesion)?,
+            diseased: half(towards_lesion)?,
+            mid_plane,
+            towards_lesion,
+        }))
+    }
+}
+
+/// Both splits have diseased and clear parts, and every brain has the same contrasts.
 pub struct Data {
     pub training: Vec<Example>,
     pub validation: Vec<Example>,
 }
 
 impl Data {
-    pub fn training_parts(&self, diseased: bool) -> Vec<&Part> {
-        parts_of(&self.training).filter(|part| part.diseased == diseased).collect()
+    pub fn contrasts(&self) -> usize {
+        self.training[0].brain.contrasts.len()
     }
-}
-
-pub fn parts_of(examples: &[Example]) -> impl Iterator<Item = &Part> {
-    examples.iter().flat_map(|example| &example.parts)
 }

@@ -1,17 +1,20 @@
 //! Learning a model from one label per scan.
 
 mod augment;
+mod batches;
 mod data;
-mod growth;
+mod outlining;
+mod priming;
 mod stall;
+mod temperature;
 mod threshold;
 mod trainer;
 mod validation;
 
-pub use data::{Data, Example, Part};
+pub use data::{Data, Example};
 pub use stall::StallWatch;
-pub use trainer::{Preview, Trainer};
-pub use validation::Validation;
+pub use trainer::Trainer;
+pub use validation::{Preview, Validation};
 
 use crate::Result;
 

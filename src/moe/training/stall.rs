@@ -3,9 +3,11 @@
 use std::collections::VecDeque;
 
 const WINDOW_STEPS: usize = 100;
-/// A constant output scores ln 2 = 0.693 at best. The gap between these keeps the alert steady.
-const CHANCE_LOSS: f32 = 0.68;
-const LEARNING_LOSS: f32 = 0.62;
+/// A constant output scores ln 2 = 0.693 at best.
+const CHANCE_LOSS: f32 = 0.65;
+/// Shares of the steps at chance or worse. The gap between them keeps the alert steady.
+const STALLED_SHARE: f32 = 0.75;
+const RECOVERED_SHARE: f32 = 0.5;
 
 #[derive(Default)]
 pub struct StallWatch {
@@ -24,8 +26,9 @@ impl StallWatch {
             return None;
         }
         self.recent.pop_front();
-        let mean = self.recent.iter().sum::<f32>() / WINDOW_STEPS as f32;
-        let stalled = mean > if self.stalled { LEARNING_LOSS } else { CHANCE_LOSS };
+        let at_chance = self.recent.iter().filter(|&&loss| loss > CHANCE_LOSS).count();
+        let limit = if self.stalled { RECOVERED_SHARE } else { STALLED_SHARE };
+        let stalled = at_chance as f32 > limit * WINDOW_STEPS as f32;
         (std::mem::replace(&mut self.stalled, stalled) != stalled).then_some(stalled)
     }
 }

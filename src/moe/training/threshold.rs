@@ -1,17 +1,16 @@
 //! Choosing the channel of α and its threshold on the validation split.
 
-use burn::tensor::Tensor;
-
 use super::Proceed;
-use super::data::{Example, Part, parts_of};
-use super::validation::{Encoded, Probe};
+use super::data::Example;
 use crate::Result;
-use crate::moe::input::alpha_map;
 use crate::moe::metrics::Ranking;
+use crate::moe::reader::{Alpha, Reader, Reading};
 use crate::volume::{Interpolation, Volume};
 
 /// With nothing to compare outlines to, this share of healthy tissue may exceed the threshold.
 const HEALTHY_SHARE: f64 = 1e-3;
+/// A single channel must beat the sum's mean Dice by this much, or chance would often pick one.
+const CLEAR_GAIN: f64 = 0.01;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cut {
@@ -48,40 +47,46 @@ pub struct Cuts {
 }
 
 impl Cuts {
-    pub fn of_sum(examples: &[Example]) -> Self {
-        let judge = if examples.iter().any(|example| lesion_mask(example).is_some()) {
-            Judge::ReferenceMasks
-        } else if parts_of(examples).any(|part| part.outline.is_some()) {
-            Judge::GrownOutlines
-        } else {
-            Judge::HealthyTissue
-        };
-        Self { judge, curves: vec![(None, Vec::new())], scans: 0, healthy: Ranking::default() }
+    /// The candidates are the sum of α's channels and, given reference masks, `channels` single ones.
+    pub fn new(examples: &[Example], channels: usize) -> Self {
+        let (judge, channels) =
+            if examples.iter().any(|example| example.diseased && example.reference.is_some()) {
+                (Judge::ReferenceMasks, channels)
+            } else if examples.iter().any(|example| example.outline.is_some()) {
+                (Judge::GrownOutlines, 0)
+            } else {
+                (Judge::HealthyTissue, 0)
+            };
+        let curves =
+            [None].into_iter().chain((0..channels).map(Some)).map(|channel| (channel, Vec::new()));
+        Self { judge, curves: curves.collect(), scans: 0, healthy: Ranking::default() }
     }
 
-    /// What a part is to be compared with, if it has a say.
-    pub fn truth_of_part<'a>(&self, example: &'a Example, part: &'a Part) -> Option<Truth<'a>> {
-        match self.judge {
-            Judge::ReferenceMasks => {
-                lesion_mask(example).filter(|_| part.diseased).map(|(_, mask)| Truth::Lesion(mask))
-            }
-            Judge::GrownOutlines => part.outline.as_ref().map(Truth::Lesion),
-            Judge::HealthyTissue => (!part.diseased).then_some(Truth::Healthy),
+    /// What an example's diseased brain or clear part is to be compared with, if it has a say.
+    pub fn truth<'a>(&self, example: &'a Example, diseased: bool) -> Option<Truth<'a>> {
+        match (self.judge, diseased) {
+            (Judge::ReferenceMasks, true) => example.reference.as_ref().map(Truth::Lesion),
+            (Judge::GrownOutlines, true) => example.outline.as_ref().map(Truth::Lesion),
+            (Judge::HealthyTissue, false) => Some(Truth::Healthy),
+            _ => None,
         }
     }
 
-    pub fn add(&mut self, Encoded { image, .. }: &Encoded, alpha: Tensor<5>, truth: Truth<'_>) {
+    pub fn add(&mut self, Reading { brain, .. }: &Reading, alpha: &Alpha, truth: Truth<'_>) {
         let Truth::Lesion(mask) = truth else {
-            let scores = alpha_map(alpha, &image.grid, None).voxels.into_iter().zip(&image.voxels);
-            return self
-                .healthy
-                .add(scores.filter(|&(_, &value)| value > 0.0).map(|(score, _)| (score, false)));
+            let scores = brain.tissue().select(&alpha.map(None).voxels);
+            return self.healthy.add(scores.into_iter().map(|score| (score, false)));
         };
-        let mask = mask.resample(&image.grid, Interpolation::Nearest);
+        let mask = mask.resample(brain.grid(), Interpolation::Nearest);
         for (channel, curve) in &mut self.curves {
             let mut ranking = Ranking::default();
-            let scores = alpha_map(alpha.clone(), &image.grid, *channel).voxels;
-            ranking.add(scores.into_iter().zip(mask.voxels.iter().map(|&share| share >= 0.5)));
+            ranking.add(
+                alpha
+                    .map(*channel)
+                    .voxels
+                    .into_iter()
+                    .zip(mask.voxels.iter().map(|&share| share >= 0.5)),
+            );
             let earlier = std::mem::take(curve)
                 .into_iter()
                 .map(|(_, dice)| dice)
@@ -96,16 +101,19 @@ impl Cuts {
     }
 
     pub fn best(&self) -> Cut {
-        let points = self
-            .curves
-            .iter()
-            .flat_map(|(channel, curve)| curve.iter().map(move |&point| (*channel, point)));
-        match points.filter(|(_, (_, sum))| *sum > 0.0).max_by(|a, b| a.1.1.total_cmp(&b.1.1)) {
-            Some((channel, (threshold, sum))) => {
-                let reference_dice =
-                    (self.judge == Judge::ReferenceMasks).then(|| sum / self.scans as f64);
-                Cut { channel, threshold, reference_dice }
-            }
+        let points = self.curves.iter().flat_map(|(channel, curve)| {
+            curve.iter().map(|&(threshold, sum)| (*channel, threshold, sum / self.scans as f64))
+        });
+        let merit = |&(channel, _, dice): &(Option<usize>, f32, f64)| {
+            dice - channel.map_or(0.0, |_| CLEAR_GAIN)
+        };
+        match points.filter(|&(_, _, dice)| dice > 0.0).max_by(|a, b| merit(a).total_cmp(&merit(b)))
+        {
+            Some((channel, threshold, dice)) => Cut {
+                channel,
+                threshold,
+                reference_dice: (self.judge == Judge::ReferenceMasks).then_some(dice),
+            },
             None => Cut {
                 channel: None,
                 threshold: self.healthy.exceeded_by_others(HEALTHY_SHARE),
@@ -115,36 +123,15 @@ impl Cuts {
     }
 }
 
-fn lesion_mask(example: &Example) -> Option<&(Volume, Volume)> {
-    example.reference.as_ref().filter(|(_, mask)| mask.voxels.iter().any(|&share| share >= 0.5))
-}
-
-/// The cut with the best mean Dice. Reference masks are compared with whole brains, as a user will
-/// see them, and may also pick a single channel.
-pub fn choose(probe: &Probe<'_>, examples: &[Example], proceed: Proceed<'_>) -> Result<Cut> {
-    let mut cuts = Cuts::of_sum(examples);
-    let judged: Vec<(&Volume, Truth<'_>)> = if cuts.judge == Judge::ReferenceMasks {
-        let channels = 0..probe.recipe.architecture.feature_channels();
-        cuts.curves.extend(channels.map(|channel| (Some(channel), Vec::new())));
-        examples
-            .iter()
-            .filter_map(lesion_mask)
-            .map(|(image, mask)| (image, Truth::Lesion(mask)))
-            .collect()
-    } else {
-        let parts = examples
-            .iter()
-            .flat_map(|example| example.parts.iter().map(move |part| (example, part)));
-        parts
-            .filter_map(|(example, part)| Some((&part.image, cuts.truth_of_part(example, part)?)))
-            .collect()
-    };
-    for (image, truth) in judged {
-        proceed()?;
-        let encoded = probe.encode(image);
-        let found =
-            probe.recipe.search.run(&probe.network, &encoded.features, encoded.logit, probe.margin);
-        cuts.add(&encoded, found.alpha, truth);
+/// The cut with the best mean Dice.
+pub fn choose(reader: &Reader<'_>, examples: &[Example], proceed: Proceed<'_>) -> Result<Cut> {
+    let mut cuts = Cuts::new(examples, reader.network.architecture.feature_channels());
+    for (example, brain, diseased) in examples.iter().flat_map(Example::as_judged) {
+        if let Some(truth) = cuts.truth(example, diseased) {
+            proceed()?;
+            let reading = reader.read(brain);
+            cuts.add(&reading, &reader.alpha(&reading), truth);
+        }
     }
     Ok(cuts.best())
 }

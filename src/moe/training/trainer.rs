@@ -1,65 +1,53 @@
 //! The state of a training run.
 
-use burn::tensor::Tensor;
-use nalgebra::Point3;
+use burn::tensor::{Device, Tensor};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::data::{Data, Part};
-use super::threshold::{self, Cut};
-use super::validation::{Probe, Validation};
-use super::{Proceed, augment, growth};
+use super::batches::Batches;
+use super::data::Data;
+use super::validation::{self, Validation};
+use super::{Proceed, outlining, temperature, threshold};
 use crate::Result;
 use crate::kernels::{self, Compute};
-use crate::moe::input::{Channels, alpha_map, merge_channels};
+use crate::moe::familiar::{Familiar, Traits};
+use crate::moe::growth::Growth;
+use crate::moe::reader::Reader;
 use crate::moe::{
-    Batch, Descent, Losses, Model, Parameters, Provenance, Recipe, gradients, initialise,
+    Descent, Losses, Margin, Model, Network, Parameters, Provenance, Recipe, Search, Solver, Stage,
+    gradients, initialise,
 };
-use crate::prepare::{Mask, quantile};
-use crate::volume::{Interpolation, Volume};
 
 /// Large enough that the published network's last layer has a few hundred outputs to measure.
 const NOISE_SHAPE: [usize; 3] = [64; 3];
-
-/// One validation scan under the current weights.
-#[derive(Clone, Debug)]
-pub struct Preview {
-    pub subject: String,
-    pub scan: Volume,
-    pub alpha: Volume,
-    pub threshold: f32,
-    pub reference: Option<Volume>,
-    /// A world position in the lesion.
-    pub focus: Point3<f64>,
-}
 
 struct Best {
     parameters: Parameters,
     loss: f32,
     step: usize,
+    /// What the logits are to be multiplied by, for honest probabilities.
+    logit_factor: f32,
 }
 
-pub struct Trainer<'a> {
-    recipe: &'a Recipe,
+pub struct Trainer {
+    recipe: Recipe,
     compute: Compute,
     data: Data,
     seed: u64,
-    rng: StdRng,
+    batches: Batches,
     parameters: Vec<Tensor<5>>,
     descent: Descent,
-    /// The healthy and the diseased parts that are still to come in this round through each.
-    queues: [Vec<usize>; 2],
+    growth: Option<Growth>,
     steps: usize,
     best: Best,
     validations_since_best: usize,
-    has_outlines: bool,
 }
 
-impl<'a> Trainer<'a> {
-    /// Both splits of `data` must have healthy and diseased parts.
-    pub fn new(recipe: &'a Recipe, data: Data, compute: Compute, seed: u64) -> Self {
+impl Trainer {
+    pub fn new(recipe: &Recipe, data: Data, compute: Compute, seed: u64) -> Self {
+        let mut recipe = recipe.clone();
+        recipe.architecture.inputs = recipe.channels.count(data.contrasts());
         let mut rng = StdRng::seed_from_u64(seed);
         let initial = initialise(
             &recipe.architecture,
@@ -70,17 +58,16 @@ impl<'a> Trainer<'a> {
         );
         let parameters = initial.upload(&recipe.architecture, &compute.device);
         Self {
-            descent: Descent::new(recipe.optimiser, &parameters),
-            best: Best { parameters: initial, loss: f32::INFINITY, step: 0 },
-            queues: Default::default(),
+            descent: Descent::new(recipe.optimiser, &parameters).with_paces(recipe.paces()),
+            best: Best { parameters: initial, loss: f32::INFINITY, step: 0, logit_factor: 1.0 },
+            batches: Batches::new(rng),
+            growth: None,
             steps: 0,
             validations_since_best: 0,
-            has_outlines: false,
             recipe,
             compute,
             data,
             seed,
-            rng,
             parameters,
         }
     }
@@ -95,162 +82,120 @@ impl<'a> Trainer<'a> {
 
     /// Takes one step, unless the loss or its gradient is no longer finite.
     pub fn step(&mut self) -> Option<Losses> {
-        let batch = self.next_batch();
-        let (losses, mut gradients) =
-            gradients(&self.recipe.architecture, &self.parameters, batch, self.recipe.losses);
+        let recipe = &self.recipe;
+        let stage = recipe.stage(self.steps);
+        let batch = self.batches.next(&self.data.training, recipe, stage, &self.compute.device);
+        let (mut losses, mut gradients) =
+            gradients(&recipe.architecture, &self.parameters, batch, recipe.losses);
+        losses.planted = losses.outline.take_if(|_| stage == Stage::Priming);
         let squares = gradients.iter().cloned().map(kernels::sum_of_squares).collect();
         let length = kernels::download(Tensor::cat(squares, 0)).iter().sum::<f32>().sqrt();
         if !(length.is_finite() && losses.named().iter().all(|(_, loss)| loss.is_finite())) {
             return None;
         }
-        if let Some(longest) = self.recipe.longest_gradient.filter(|&longest| length > longest) {
+        if let Some(longest) = recipe.longest_gradient.filter(|&longest| length > longest) {
             gradients =
                 gradients.into_iter().map(|gradient| gradient * (longest / length)).collect();
         }
-        self.descent.step(&mut self.parameters, gradients, self.recipe.rate(self.steps));
+        self.descent.step(&mut self.parameters, gradients, recipe.rate(self.steps));
         self.steps += 1;
         Some(losses)
     }
 
-    fn next_batch(&mut self) -> Batch {
-        let crop =
-            self.recipe.outlining.filter(|_| self.has_outlines).map(|outlining| outlining.crop);
-        let [healthy, patient] = [false, true].map(|diseased| {
-            let (parts, queue) =
-                (self.data.training_parts(diseased), &mut self.queues[usize::from(diseased)]);
-            if queue.is_empty() {
-                queue.extend(0..parts.len());
-                queue.shuffle(&mut self.rng);
-            }
-            (
-                parts[queue.pop().expect("the split has both classes")],
-                StdRng::from_rng(&mut self.rng),
-            )
-        });
-        // Only the whole of a diseased part without an outline is sure to hold its lesion.
-        let view = |(part, mut rng): (&Part, StdRng)| {
-            let crop = crop.filter(|_| !part.diseased || part.outline.is_some());
-            augment::view(part, &self.recipe.architecture, crop, &mut rng)
-        };
-        let (healthy, patient) = rayon::join(|| view(healthy), || view(patient));
-        let device = &self.compute.device;
-        Batch {
-            healthy: self.recipe.channels.tensor(&healthy.image, device),
-            patient: self.recipe.channels.tensor(&patient.image, device),
-            outline: patient.outline.map(|outline| Channels::Intensity.tensor(&outline, device)),
-        }
-    }
-
-    /// Gives each diseased part an outline, grown from what the model now finds in it.
+    /// Gives each patient an outline, grown from what the model now finds.
     pub fn grow_outlines(&mut self, proceed: Proceed<'_>) -> Result<()> {
-        let probe = Probe::new(self.recipe, &self.parameters, &self.compute.device);
-        let Data { training, validation } = &mut self.data;
-        let training_parts =
-            training.iter().flat_map(|example| &example.parts).filter(|part| part.diseased).count();
-        let parts = training.iter_mut().chain(validation).flat_map(|example| &mut example.parts);
-        let mut seeded: Vec<(&mut Part, Mask)> = Vec::new();
-        for part in parts.filter(|part| part.diseased) {
-            proceed()?;
-            let encoded = probe.encode(&part.image);
-            let highest = |channels: &[f32]| channels.iter().copied().fold(f32::MIN, f32::max);
-            let evidence = merge_channels(encoded.features, &encoded.image.grid, highest);
-            let seeds = growth::seeds(
-                &part.image,
-                &evidence.resample(&part.image.grid, Interpolation::Nearest).voxels,
-            );
-            seeded.push((part, seeds));
-        }
-        let mut contrasts: Vec<f32> = seeded[..training_parts]
-            .iter()
-            .map(|(part, seeds)| growth::seed_contrast(part, seeds))
-            .collect();
-        let sign = quantile(&mut contrasts, 0.5).signum();
-        seeded
-            .into_par_iter()
-            .for_each(|(part, seeds)| part.outline = growth::grow(&part.image, &seeds, sign));
-        // The validation loss has gained a term, so earlier values no longer compare.
-        (self.has_outlines, self.best.loss, self.validations_since_best) = (true, f32::INFINITY, 0);
+        let reader =
+            reader(&self.recipe, &self.parameters, self.growth.as_ref(), &self.compute.device);
+        self.growth = Some(outlining::grow_outlines(&reader, &mut self.data, proceed)?);
+        // The validation loss now measures against other outlines, so earlier values no longer compare.
+        (self.best.loss, self.validations_since_best) = (f32::INFINITY, 0);
         Ok(())
     }
 
     /// Scores the current weights, and keeps them if they are the best so far, which it also says.
-    pub fn validate(&mut self, proceed: Proceed<'_>) -> Result<(Validation, bool, Preview)> {
-        let probe = Probe::new(self.recipe, &self.parameters, &self.compute.device);
-        let (validation, cut) = probe.validate(&self.data.validation, proceed)?;
-        let preview = self.preview(&probe, cut);
+    pub fn validate(&mut self, proceed: Proceed<'_>) -> Result<(Validation, bool)> {
+        let mut reader =
+            reader(&self.recipe, &self.parameters, self.growth.as_ref(), &self.compute.device);
+        // α is only watched here, so it need not wait for a slow solver.
+        reader.search = Search { solver: Solver::Fast, ..reader.search };
+        let validation =
+            validation::validate(&reader, self.recipe.losses, &self.data.validation, proceed)?;
         let is_best = validation.loss < self.best.loss;
         self.validations_since_best += 1;
         if is_best {
+            self.validations_since_best = 0;
             self.best = Best {
                 parameters: Parameters::download(&self.parameters),
                 loss: validation.loss,
                 step: self.steps,
+                logit_factor: if self.recipe.temper {
+                    temperature::best_factor(&validation.logits)
+                } else {
+                    1.0
+                },
             };
-            self.validations_since_best = 0;
         }
-        Ok((validation, is_best, preview))
-    }
-
-    fn preview(&self, probe: &Probe<'_>, cut: Cut) -> Preview {
-        let patients = self.data.validation.iter().filter_map(|example| {
-            Some((example, example.parts.iter().find(|part| part.diseased)?))
-        });
-        let (example, part) = patients
-            .min_by_key(|(example, _)| example.reference.is_none())
-            .expect("the split has both classes");
-        let encoded =
-            probe.encode(example.reference.as_ref().map_or(&part.image, |(image, _)| image));
-        let alpha = alpha_map(probe.quick_alpha(&encoded), &encoded.image.grid, cut.channel);
-        let reference = example.reference.as_ref().map(|(_, mask)| mask.clone());
-        let focus = deepest_point(reference.as_ref().unwrap_or(&alpha));
-        Preview {
-            subject: example.subject.clone(),
-            scan: encoded.image,
-            alpha,
-            threshold: cut.threshold,
-            reference,
-            focus,
-        }
+        Ok((validation, is_best))
     }
 
     /// The model of the best weights, and the mean validation Dice of its threshold.
     pub fn finish(self, proceed: Proceed<'_>) -> Result<(Model, Option<f64>)> {
-        let Self { recipe, data, best, compute, .. } = self;
-        let probe = Probe::new(
-            recipe,
-            &best.parameters.upload(&recipe.architecture, &compute.device),
-            &compute.device,
-        );
-        let cut = threshold::choose(&probe, &data.validation, proceed)?;
-        let sizes = || data.training.iter().map(|example| example.tissue_ml);
+        let Self { recipe, data, mut best, compute, growth, seed, .. } = self;
+        best.parameters.scale_logit(best.logit_factor);
+        let parameters = best.parameters.upload(&recipe.architecture, &compute.device);
+        let reader = reader(&recipe, &parameters, growth.as_ref(), &compute.device);
+        let (cut, margin) = (threshold::choose(&reader, &data.validation, proceed)?, reader.margin);
+        let traits: Vec<_> =
+            data.training.par_iter().map(|example| Traits::of(&example.brain)).collect();
         let provenance = Provenance {
             program_version: env!("CARGO_PKG_VERSION").to_owned(),
             preset: recipe.preset,
-            seed: self.seed,
+            seed,
             steps: best.step,
-            device: compute.name.clone(),
+            device: compute.name,
             training_scans: data.training.len(),
-            tissue_ml: [sizes().fold(f64::MAX, f64::min), sizes().fold(0.0, f64::max)],
             synthetic: data.training.iter().any(|example| example.synthetic),
         };
         let model = Model {
             preparation: recipe.preparation,
+            contrasts: data.contrasts(),
             channels: recipe.channels,
-            architecture: recipe.architecture.clone(),
+            architecture: recipe.architecture,
             parameters: best.parameters,
             search: recipe.search,
-            margin: probe.margin,
+            margin,
+            growth,
             channel: cut.channel,
             threshold: cut.threshold,
+            familiar: Familiar::learn(&traits),
             provenance,
         };
         Ok((model, cut.reference_dice))
     }
 }
 
-/// Where a map is highest once it is blurred, which is well inside its largest region.
-fn deepest_point(map: &Volume) -> Point3<f64> {
-    let blurred = crate::prepare::smooth(&map.voxels, map.grid.shape, 3.0);
-    let highest = (0..blurred.len()).max_by(|&a, &b| blurred[a].total_cmp(&blurred[b]));
-    map.grid.position(highest.unwrap_or_default())
+fn reader<'a>(
+    recipe: &'a Recipe,
+    parameters: &[Tensor<5>],
+    growth: Option<&'a Growth>,
+    device: &Device,
+) -> Reader<'a> {
+    let architecture = &recipe.architecture;
+    let network = Network::new(architecture, parameters);
+    let margin = match recipe.margin {
+        Margin::Logit(logit) => logit,
+        Margin::OfLevel(level) => {
+            let [width, height, depth] = architecture.fit([16; 3]);
+            let shape = [1, depth, height, width, architecture.feature_channels()];
+            network.classify_level(level, shape, device).clamp(f32::MIN, -f32::MIN_POSITIVE)
+        }
+    };
+    Reader {
+        network,
+        device: device.clone(),
+        channels: recipe.channels,
+        search: recipe.search,
+        margin,
+        growth,
+    }
 }

@@ -19,6 +19,7 @@ pub struct Plan<'a> {
     pub winograd: Winograd,
     /// The width of a panel of columns, in vectors.
     pub registers: usize,
+    lanes: usize,
 }
 
 /// A band of rows within one Winograd tile of one volume.
@@ -46,11 +47,11 @@ impl<'a> Plan<'a> {
         let [depth, height, width] = &sweep.axes;
         let setup = PACKING_STEPS / (sweep.batch * height.steps() * width.steps()) as f64;
         let winograd = Winograd::cheapest(&depth.pattern, depth.steps(), setup);
-        Self { vectors, sweep, winograd, registers }
+        Self { vectors, sweep, winograd, registers, lanes: vectors.lanes() }
     }
 
     pub fn panel_width(&self) -> usize {
-        self.registers * self.vectors.lanes()
+        self.registers * self.lanes
     }
 
     pub fn panels(&self) -> usize {
