@@ -76,6 +76,12 @@ impl Growth {
         Self { direction: medians.iter().map(|value| value / length).collect() }
     }
 
+    /// Whether a difference from typical tissue, in each contrast, is clearly a lesion's.
+    pub fn is_towards_lesions(&self, shifts: &[f32]) -> bool {
+        self.direction.iter().zip(shifts).map(|(share, shift)| share * shift).sum::<f32>()
+            >= LEAST_CONTRAST * TISSUE_SPREAD
+    }
+
     /// The share of several growths that reach each voxel.
     pub fn outline(&self, brain: &Brain, seeds: &Seeds) -> Volume {
         let (grid, tissue) = (brain.grid().clone(), brain.tissue());

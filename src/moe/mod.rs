@@ -27,4 +27,4 @@ pub use metrics::{Confusion, Ranking, dice};
 pub use model::{Model, Provenance};
 pub use network::{Network, Parameters};
 pub use optimiser::{Descent, Optimiser};
-pub use recipe::{Margin, Outlining, Preset, Recipe, Stage};
+pub use recipe::{Lesson, Margin, Outlining, Preset, Recipe};

@@ -66,8 +66,8 @@ pub struct Outlining {
 
 /// What a step learns from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    Priming,
+pub enum Lesson {
+    PlantedSpots,
     ScanLabels,
     Outlines,
 }
@@ -108,7 +108,7 @@ impl Preset {
                 classifier_pace: 4.0,
                 pace_power: 0.75,
                 longest_gradient: Some(1.0),
-                steps: 2500,
+                steps: 3000,
                 patience: 10,
                 temper: true,
                 search: Search {
@@ -190,14 +190,13 @@ impl Recipe {
         encoder.into_iter().map(of_layer).chain(std::iter::repeat(self.classifier_pace))
     }
 
-    /// The stage of the step that follows `steps` others.
-    pub fn stage(&self, steps: usize) -> Stage {
-        match self.stage_ends() {
-            Some([_, labels]) if steps >= labels => Stage::Outlines,
-            // Planted spots keep every other step, or a few hard labels would undo what they taught.
-            Some([priming, _]) if steps < priming || steps % 2 == 1 => Stage::Priming,
-            _ => Stage::ScanLabels,
-        }
+    /// What the step that follows `steps` others learns from.
+    pub fn lesson(&self, steps: usize) -> Lesson {
+        let Some([priming, labels]) = self.stage_ends() else { return Lesson::ScanLabels };
+        // Planted spots keep a share of the steps, or a few hard labels would undo what they taught.
+        let (lesson, planted_every) =
+            if steps < labels { (Lesson::ScanLabels, 2) } else { (Lesson::Outlines, 3) };
+        if steps < priming || steps % planted_every == 1 { Lesson::PlantedSpots } else { lesson }
     }
 
     /// The step after which outlines are first grown, if they are.
@@ -205,10 +204,11 @@ impl Recipe {
         self.stage_ends().map(|[_, labels]| labels).filter(|&step| step < self.steps)
     }
 
-    /// Outlines are grown once more when the model has learned from the first ones.
+    /// Outlines are grown twice more, as the model learns from the earlier ones.
     pub fn grows_outlines_after(&self, step: usize) -> bool {
-        self.outlining_step()
-            .is_some_and(|first| step == first || step == first + (self.steps - first) / 3)
+        let times =
+            |first: usize| [0, 1, 2].map(|quarters| first + quarters * (self.steps - first) / 4);
+        self.outlining_step().is_some_and(|first| times(first).contains(&step))
     }
 
     fn stage_ends(&self) -> Option<[usize; 2]> {

@@ -3,36 +3,40 @@
 use burn::tensor::Device;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use rand::seq::SliceRandom;
+use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::augment::view;
 use super::data::Example;
-use super::priming::plant;
+use super::spots::Spots;
 use crate::moe::input::on_grid;
-use crate::moe::{Batch, Recipe, Stage};
+use crate::moe::{Batch, Lesson, Recipe};
 
 /// Pairs of a clear and a diseased part, going through each class in a fresh order every round.
 pub struct Batches {
     rng: StdRng,
     /// The examples whose clear part, and whose diseased part, is still to come in this round.
     queues: [Vec<usize>; 2],
+    /// What was found in each training patient, once outlines are grown.
+    pub lesions: Vec<Spots>,
 }
 
 impl Batches {
     pub fn new(rng: StdRng) -> Self {
-        Self { rng, queues: Default::default() }
+        Self { rng, queues: Default::default(), lesions: Vec::new() }
     }
 
     pub fn next(
         &mut self,
         examples: &[Example],
         recipe: &Recipe,
-        stage: Stage,
+        lesson: Lesson,
         device: &Device,
     ) -> Batch {
-        let crop =
-            recipe.outlining.filter(|_| stage != Stage::ScanLabels).map(|outlining| outlining.crop);
-        let [clear, diseased] = [false, stage != Stage::Priming].map(|diseased| {
+        let crop = recipe
+            .outlining
+            .filter(|_| lesson != Lesson::ScanLabels)
+            .map(|outlining| outlining.crop);
+        let [clear, diseased] = [false, lesson != Lesson::PlantedSpots].map(|diseased| {
             let example = self.next_example(examples, diseased);
             let part = example.part(diseased).expect("it was queued for this part");
             let (brain, outline, crop) = match &example.outline {
@@ -46,8 +50,11 @@ impl Batches {
             move || view(brain, outline, &recipe.architecture, crop, &mut rng)
         });
         let (clear, mut diseased) = rayon::join(clear, diseased);
-        if stage == Stage::Priming {
-            diseased.outline = Some(plant(&mut diseased.brain, &mut self.rng));
+        if lesson == Lesson::PlantedSpots {
+            let found = self.lesions.choose(&mut self.rng).cloned();
+            let spots =
+                found.unwrap_or_else(|| Spots::any(diseased.brain.contrasts.len(), &mut self.rng));
+            diseased.outline = Some(spots.plant(&mut diseased.brain, &mut self.rng));
         }
         Batch {
             healthy: recipe.channels.tensor(&clear.brain, device),

@@ -4,7 +4,7 @@ mod augment;
 mod batches;
 mod data;
 mod outlining;
-mod priming;
+mod spots;
 mod stall;
 mod temperature;
 mod threshold;

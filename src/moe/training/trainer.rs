@@ -15,8 +15,8 @@ use crate::moe::familiar::{Familiar, Traits};
 use crate::moe::growth::Growth;
 use crate::moe::reader::Reader;
 use crate::moe::{
-    Descent, Losses, Margin, Model, Network, Parameters, Provenance, Recipe, Search, Solver, Stage,
-    gradients, initialise,
+    Descent, Lesson, Losses, Margin, Model, Network, Parameters, Provenance, Recipe, Search,
+    Solver, gradients, initialise,
 };
 
 /// Large enough that the published network's last layer has a few hundred outputs to measure.
@@ -83,11 +83,11 @@ impl Trainer {
     /// Takes one step, unless the loss or its gradient is no longer finite.
     pub fn step(&mut self) -> Option<Losses> {
         let recipe = &self.recipe;
-        let stage = recipe.stage(self.steps);
-        let batch = self.batches.next(&self.data.training, recipe, stage, &self.compute.device);
+        let lesson = recipe.lesson(self.steps);
+        let batch = self.batches.next(&self.data.training, recipe, lesson, &self.compute.device);
         let (mut losses, mut gradients) =
             gradients(&recipe.architecture, &self.parameters, batch, recipe.losses);
-        losses.planted = losses.outline.take_if(|_| stage == Stage::Priming);
+        losses.planted = losses.outline.take_if(|_| lesson == Lesson::PlantedSpots);
         let squares = gradients.iter().cloned().map(kernels::sum_of_squares).collect();
         let length = kernels::download(Tensor::cat(squares, 0)).iter().sum::<f32>().sqrt();
         if !(length.is_finite() && losses.named().iter().all(|(_, loss)| loss.is_finite())) {
@@ -106,7 +106,8 @@ impl Trainer {
     pub fn grow_outlines(&mut self, proceed: Proceed<'_>) -> Result<()> {
         let reader =
             reader(&self.recipe, &self.parameters, self.growth.as_ref(), &self.compute.device);
-        self.growth = Some(outlining::grow_outlines(&reader, &mut self.data, proceed)?);
+        let (growth, lesions) = outlining::grow_outlines(&reader, &mut self.data, proceed)?;
+        (self.growth, self.batches.lesions) = (Some(growth), lesions);
         // The validation loss now measures against other outlines, so earlier values no longer compare.
         (self.best.loss, self.validations_since_best) = (f32::INFINITY, 0);
         Ok(())
