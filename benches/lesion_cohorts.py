@@ -1,12 +1,14 @@
 """Make the cohorts that test how general the default preset is.
 
-    python lesion_cohorts.py COHORT.csv MIRROR.csv OUT_DIR
+    python lesion_cohorts.py COHORT.csv MIRROR.csv DEMO.csv OUT_DIR
 
-COHORT.csv lists real scans with masks; MIRROR.csv has healthy scans in every split. Writes:
+COHORT.csv lists real scans with masks. MIRROR.csv has real healthy scans in every split, and
+DEMO.csv synthetic ones. Writes:
 
     inverted/cohort.csv   every brain's contrast inverted, so that lesions are dark
     unmasked.csv          no validation masks
-    small/cohort.csv      three to six small lesions planted in each copy of a healthy scan
+    small/cohort.csv      three to six small lesions planted in a copy of each real healthy scan
+    synthetic/cohort.csv  the same in the synthetic healthy scans
     spots/cohort.csv      the healthy validation and test scans with a few age-like white spots
 
 Needs numpy, scipy and nibabel.
@@ -37,7 +39,7 @@ def read(table: Path) -> list[Row]:
 
 def write(table: Path, rows: list[Row]) -> None:
     with table.open("w", newline="") as file:
-        writer = csv.DictWriter(file, COLUMNS, restval="")
+        writer = csv.DictWriter(file, COLUMNS, restval="", extrasaction="ignore")
         writer.writeheader()
         writer.writerows(rows)
 
@@ -90,23 +92,30 @@ def with_small_lesions(row: Row, folder: Path, rng: np.random.Generator) -> Row:
     }
 
 
+def small_cohort(source: Path, folder: Path, rng: np.random.Generator) -> list[Row]:
+    """Writes the cohort, and returns its healthy rows."""
+    healthy = [row for row in read(source) if row["label"] == "healthy"]
+    patients = [with_small_lesions(row, folder, rng) for row in healthy]
+    write(folder / "cohort.csv", healthy + patients)
+    return healthy
+
+
 def with_spots(row: Row, folder: Path, rng: np.random.Generator) -> Row:
     scan = nib.load(row["image"])
     voxels, _ = planted(scan, rng.integers(3, 6), (1.5, 3.0), rng)
     return row | {"image": save(voxels, scan, folder / f"{row['subject']}_spots.nii.gz")}
 
 
-def main(cohort: Path, mirror: Path, out: Path) -> None:
+def main(cohort: Path, mirror: Path, demo: Path, out: Path) -> None:
     rng = np.random.default_rng(0)
     rows = read(cohort)
     write(out / "inverted/cohort.csv", [inverted(row, out / "inverted") for row in rows])
     unmasked = [row | {"mask": ""} if row["split"] == "validation" else row for row in rows]
     write(out / "unmasked.csv", unmasked)
-    healthy = [row for row in read(mirror) if row["label"] == "healthy"]
-    patients = [with_small_lesions(row, out / "small", rng) for row in healthy]
-    write(out / "small/cohort.csv", healthy + patients)
+    healthy = small_cohort(mirror, out / "small", rng)
     held_out = [row for row in healthy if row["split"] != "train"]
     write(out / "spots/cohort.csv", [with_spots(row, out / "spots", rng) for row in held_out])
+    small_cohort(demo, out / "synthetic", np.random.default_rng(1))
 
 
 if __name__ == "__main__":

@@ -182,15 +182,14 @@ fn run(
         }
         reporter.advance()?;
 
-        let (grows, begins_outlines) =
-            (recipe.grows_outlines_after(step), outlining_step == Some(step));
+        let begins_outlines = outlining_step == Some(step);
         if begins_outlines {
             reporter.stage("Growing outlines", 0);
         }
-        if grows {
+        if recipe.grows_outlines_after(step) {
             trainer.grow_outlines(&proceed)?;
         }
-        if grows || step == recipe.steps || recipe.validates_after(step) {
+        if begins_outlines || step == recipe.steps || recipe.validates_after(step) {
             let (Validation { loss, accuracy, dice, preview, .. }, best) =
                 trainer.validate(&proceed)?;
             if !loss.is_finite() {
