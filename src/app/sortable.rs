@@ -143,7 +143,10 @@ impl Sortable {
             } else {
                 palette(ui).weak
             };
-            let align = example.map_or(Align::Min, |row| alignment(&row.values[at]));
+            let align = example
+                .map_or(if column.width > 0.0 { Align::Max } else { Align::Min }, |row| {
+                    alignment(&row.values[at])
+                });
             write(ui, cell, format!("{}{mark}", column.name), theme::strong(11.5), colour, align);
             if !column.tip.is_empty() {
                 response.on_hover_text(column.tip);

@@ -67,7 +67,10 @@ fn overview(ui: &mut Ui, table: &RegionTable) {
         "No group column, so one network is learned for everyone".to_owned(),
         |groups| {
             let size = |(group, name)| {
-                format!("{} {name}", groups.of_subject.iter().filter(|&&of| of == group).count())
+                format!(
+                    "{name} (n = {})",
+                    groups.of_subject.iter().filter(|&&of| of == group).count()
+                )
             };
             format!(
                 "By {}: {}",

@@ -169,8 +169,12 @@ impl Compare {
 
     fn results(&mut self, ui: &mut Ui, comparison: &Comparison, tables: &str) {
         let splits = comparison.methods.first().map_or(0, |scores| scores.splits.len());
-        let groups: Vec<String> =
-            comparison.sample.groups.iter().map(|(name, size)| format!("{size} {name}")).collect();
+        let groups: Vec<String> = comparison
+            .sample
+            .groups
+            .iter()
+            .map(|(name, size)| format!("{name} (n = {size})"))
+            .collect();
         widgets::title(ui, format!("Accuracy over {}", plural(splits, "split")));
         ui.weak(format!("{tables}: {}", groups.join(", ")));
         widgets::card(ui, |ui| {

@@ -76,6 +76,13 @@ impl Graph {
         Self { meaning, edges, widest }
     }
 
+    pub fn group(&self) -> &str {
+        let (Meaning::Group(group)
+        | Meaning::Difference { group, .. }
+        | Meaning::Learning { group, .. }) = &self.meaning;
+        group
+    }
+
     /// For a tab.
     pub fn name(&self) -> String {
         match &self.meaning {

@@ -21,7 +21,10 @@ impl Graphs {
     pub fn new(analysis: &Analysis) -> Self {
         let groups = 0..analysis.groups.len();
         let network = |group: &network::GroupNetwork| {
-            Graph::new(Meaning::Group(group.name.clone()), group.edges.iter().map(edge).collect())
+            Graph::new(
+                Meaning::Group(label(analysis, group)),
+                group.edges.iter().map(edge).collect(),
+            )
         };
         let compared = groups.clone().filter(|&group| group != analysis.reference);
         let changed = groups.filter(|_| analysis.groups.len() > 1);
@@ -34,6 +37,15 @@ impl Graphs {
         share_scale(&mut graphs.differences);
         share_scale(graphs.changes.as_flattened_mut());
         graphs
+    }
+}
+
+/// A group's name as it reads in a sentence, where a bare code such as 1 would not.
+fn label(analysis: &Analysis, group: &network::GroupNetwork) -> String {
+    match &group.name {
+        _ if analysis.groups.len() == 1 => "all subjects".into(),
+        name if name.parse::<i64>().is_ok() => format!("group {name}"),
+        name => name.clone(),
     }
 }
 
@@ -54,7 +66,8 @@ fn difference(analysis: &Analysis, group: usize) -> Graph {
         p: Some(difference.p),
         ..edge(&difference.edge)
     });
-    let [group, reference] = [group, analysis.reference].map(|at| analysis.groups[at].name.clone());
+    let [group, reference] =
+        [group, analysis.reference].map(|at| label(analysis, &analysis.groups[at]));
     Graph::new(Meaning::Difference { group, reference }, edges.collect())
 }
 
@@ -70,7 +83,7 @@ fn changes(analysis: &Analysis, group: usize) -> [Graph; 2] {
             let known = network.edges.iter().find(|edge| (edge.from, edge.to) == (from, to));
             Edge { from, to, weight: size(change), ..known.map(edge).unwrap_or_default() }
         });
-        Graph::new(Meaning::Learning { group: network.name.clone(), method }, edges.collect())
+        Graph::new(Meaning::Learning { group: label(analysis, network), method }, edges.collect())
     };
     [graph("DL", |change| change.dl), graph("MM", |change| change.mm)]
 }
@@ -80,7 +93,7 @@ pub fn provenance(analysis: &Analysis) -> String {
     let sizes: Vec<String> = analysis
         .groups
         .iter()
-        .map(|group| format!("{} n\u{a0}=\u{a0}{}", group.name, group.subjects))
+        .map(|group| format!("{} n\u{a0}=\u{a0}{}", label(analysis, group), group.subjects))
         .collect();
     let adjusted = analysis.sample.covariates.iter();
     let adjustment =
@@ -100,28 +113,25 @@ pub struct EdgePlot {
 
 impl EdgePlot {
     pub fn new(analysis: &Analysis, atlas: &Atlas, graph: &Graph, edge: &Edge) -> Self {
-        let owner = match &graph.meaning {
-            Meaning::Group(name) | Meaning::Learning { group: name, .. } => {
-                analysis.groups.iter().position(|group| group.name == *name)
-            }
-            Meaning::Difference { .. } => None,
-        };
+        let is_owner = |group| label(analysis, group) == graph.group();
+        let is_shared = matches!(graph.meaning, Meaning::Difference { .. });
+        let owner = analysis.groups.iter().position(is_owner).filter(|_| !is_shared);
         let scatter = analysis.scatter(owner, edge.from, edge.to);
         let cloud = |(group, &[intercept, slope]): (usize, &[f64; 2])| {
             let all = scatter.points.iter().copied().enumerate();
             let points =
                 all.filter(|&(subject, _)| analysis.group_of_subject[subject] == group).collect();
-            Cloud { name: analysis.groups[group].name.clone(), points, intercept, slope }
+            Cloud { name: label(analysis, &analysis.groups[group]), points, intercept, slope }
         };
-        let label = |region: usize| atlas.regions[region].label.clone();
+        let region_label = |region: usize| atlas.regions[region].label.clone();
         let held = match scatter.held_fixed[..] {
             [] => String::new(),
-            [region] => format!("; {} held fixed", label(region)),
+            [region] => format!("; {} held fixed", region_label(region)),
             ref regions => format!("; {} other parents held fixed", regions.len()),
         };
         Self {
             clouds: scatter.lines.iter().enumerate().map(cloud).collect(),
-            titles: [edge.from, edge.to].map(label),
+            titles: [edge.from, edge.to].map(region_label),
             caption: format!("Subjects, in SD units{held}."),
         }
     }
@@ -136,21 +146,20 @@ impl EdgePlot {
     }
 }
 
-pub fn changes_title(group: &str) -> String {
-    format!("What DL and MM changed in {group}, edge by edge")
+pub fn changes_title(changes: &Graph) -> String {
+    format!("What DL and MM changed in {}, edge by edge", changes.group())
 }
 
 /// DL beside MM for one group, with a row for every edge of most graphs.
 pub fn changes_figure(
     atlas: &Atlas,
     [dl, mm]: &[Graph; 2],
-    group: &str,
     view: &View,
     provenance: &str,
 ) -> Drawing {
     let rows = dl.edges.len().max(mm.edges.len()).clamp(1, 60) as f32;
     let plot = plots::changes(atlas, [dl, mm], view, &Ink::PRINT, point(720.0, 90.0 + 18.0 * rows));
-    Drawing::page(&changes_title(group), vec![plot], &format!("{} {provenance}", mm.weights()))
+    Drawing::page(&changes_title(mm), vec![plot], &format!("{} {provenance}", mm.weights()))
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

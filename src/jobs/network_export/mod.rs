@@ -124,11 +124,11 @@ fn contents<'a>(
         ];
         add_figure(format!("overview-{stem}"), figure(atlas, &panels, &usual, provenance), false);
     }
-    for ((pair, group), stem) in graphs.changes.iter().zip(&analysis.groups).zip(&stems) {
+    for (pair, stem) in graphs.changes.iter().zip(&stems) {
         if pair.iter().any(|graph| !graph.edges.is_empty()) {
             add_figure(
                 format!("learned-changes-{stem}"),
-                changes_figure(atlas, pair, &group.name, &usual, provenance),
+                changes_figure(atlas, pair, &usual, provenance),
                 false,
             );
         }

@@ -156,7 +156,7 @@ fn tables_are_joined_and_the_command_repeats_the_chosen_roles() {
 
     click(&mut window, "Pick the group column");
     window.get_by_role_and_label(Role::Button, "hand").click();
-    wait_for(&mut window, "By hand: 28 left, 30 right");
+    wait_for(&mut window, "By hand: left (n = 28), right (n = 30)");
     click(&mut window, "Role of age");
     window.get_by_role_and_label(Role::Button, "ignored").click();
     wait_for(&mut window, "Adjusted for site.");

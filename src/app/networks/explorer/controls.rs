@@ -23,8 +23,8 @@ pub fn show(ui: &mut Ui, choice: &mut Choice, learned: &Learned) {
     let means =
         match analysis.regional_differences.iter().filter(|mean| mean.p < SIGNIFICANCE).count() {
             0 => "No regional mean differs.".to_owned(),
-            1 => "1 regional mean differs: see Summary.".to_owned(),
-            count => format!("{count} regional means differ: see Summary."),
+            1 => "1 regional mean differs.".to_owned(),
+            count => format!("{count} regional means differ."),
         };
     let sections: [(&str, Vec<Shown>, _); 3] = [
         ("Each group's network", networks, equal),

@@ -22,15 +22,9 @@ impl Snapshot {
     }
 
     fn stage(&self) -> Drawing {
-        let Learned { atlas, graphs, provenance, fitted, .. } = &*self.learned;
+        let Learned { atlas, graphs, provenance, .. } = &*self.learned;
         if let Some(group) = self.choice.plotted_group() {
-            return changes_figure(
-                atlas,
-                &graphs.changes[group],
-                &fitted.analysis.groups[group].name,
-                &self.choice.view,
-                provenance,
-            );
+            return changes_figure(atlas, &graphs.changes[group], &self.choice.view, provenance);
         }
         let panels: Vec<&Graph> = self
             .choice

@@ -132,7 +132,7 @@ impl Explorer {
 
     fn edge_by_edge(&mut self, ui: &mut Ui, learned: &Learned, group: usize) {
         let [dl, mm] = &learned.graphs.changes[group];
-        heading(ui, changes_title(&learned.fitted.analysis.groups[group].name));
+        heading(ui, changes_title(mm));
         let size = to_point(ui.available_size());
         let drawing =
             plots::changes(&learned.atlas, [dl, mm], &self.choice.view, &canvas::ink(ui), size);

@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::figures::drawing::{Anchor, Drawing, Point, Rect, Shape, Text, point};
+use crate::figures::drawing::{Anchor, Drawing, Point, Rect, Shape, Text, point, shortened};
 use crate::figures::network::labels::{self, LABEL_SIZE};
 use crate::figures::network::{Scene, Side, arrows};
 use crate::figures::slices::{Convention, Orientation, Plane};
+use crate::table::listed;
 
 /// Closed lines, in millimetres along the plane's two axes of RAS space.
 #[derive(Deserialize)]
@@ -73,7 +74,7 @@ pub fn draw(drawing: &mut Drawing, scene: &Scene, plane: Plane) {
     arrows::draw(drawing, scene, &nodes, arrows::gentle_bend);
     letters(drawing, scene, orientation, brain);
     let connected = scene.prominence().iter().filter(|&&prominence| prominence > 0.0).count();
-    let by_area = (brain.size().product() / 16_000.0) as usize;
+    let by_area = (brain.size().product() / 11_000.0) as usize;
     labels::draw(drawing, scene, &nodes, if connected <= 32 { by_area.max(32) } else { by_area });
 }
 
@@ -120,11 +121,11 @@ fn shelve(
         positions[region] = Some(point(brain.min.x + share * brain.size().x, height));
     }
     if !unplaced.is_empty() {
+        let names = listed(unplaced.iter().map(|&region| &scene.atlas.regions[region].label));
+        let title =
+            shortened(&format!("Without coordinates: {names}"), LABEL_SIZE, 0.9 * drawing.size.x);
         let at = point(brain.centre().x, height + SHELF);
-        drawing.text(
-            Text::new("Regions without coordinates", at, LABEL_SIZE, scene.ink.weak)
-                .anchored(Anchor::Middle),
-        );
+        drawing.text(Text::new(title, at, LABEL_SIZE, scene.ink.weak).anchored(Anchor::Middle));
     }
 }
 
@@ -144,9 +145,9 @@ fn letters(
         (down.opposite(), -Point::y()),
     ];
     for (direction, way) in ways {
-        let corner = if way.y == 0.0 { point(0.0, -0.62 * reach.y) } else { Point::zeros() };
-        let at =
-            (brain.centre() + way.component_mul(&reach) + corner).sup(&page.min).inf(&page.max);
+        // In the upper corners, a side's letter cannot be taken for that of the next panel.
+        let way = if way.y == 0.0 { point(0.8 * way.x, -0.86) } else { way };
+        let at = (brain.centre() + way.component_mul(&reach)).sup(&page.min).inf(&page.max);
         let sideways = direction.axis == 0;
         let (size, colour) = if sideways { (16.0, scene.ink.text) } else { (12.0, scene.ink.weak) };
         drawing.text(
