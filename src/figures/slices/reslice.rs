@@ -1,6 +1,8 @@
 //! Reading a volume along a cut. This runs on the calling thread alone, because a window must not
 //! queue behind a training run for the shared threads.
 
+use std::ops::Range;
+
 use nalgebra::{Point3, Vector3};
 
 use super::Cut;
@@ -14,12 +16,8 @@ pub fn reslice(volume: &Volume, cut: &Cut) -> Vec<f32> {
     let voxel_from_world = volume.grid.voxel_from_world();
     let origin = voxel_from_world * cut.origin;
     let steps = [[1.0, 0.0], [0.0, 1.0]].map(|pixel| voxel_from_world * cut.world(pixel) - origin);
-    copy(volume, origin, steps, cut.size).unwrap_or_else(|| {
-        pixels(cut.size, |column, row| {
-            let voxel = origin + steps[0] * column as f64 + steps[1] * row as f64;
-            volume.sample(voxel, Interpolation::Linear).unwrap_or(f32::NAN)
-        })
-    })
+    copy(volume, origin, steps, cut.size)
+        .unwrap_or_else(|| interpolate(volume, origin, steps, cut.size))
 }
 
 /// The value of the voxel that holds a point.
@@ -48,15 +46,62 @@ fn copy(
     let strides = Vector3::new(1.0, nx, nx * ny);
     let [start, across, down] =
         [first.coords, whole_steps[0], whole_steps[1]].map(|voxel| strides.dot(&voxel) as isize);
-    Some(pixels(size, |column, row| {
-        volume.voxels[(start + across * column as isize + down * row as isize) as usize]
-    }))
+    let mut values = Vec::with_capacity(size[0] * size[1]);
+    for first in (0..size[1] as isize).map(|row| start + down * row) {
+        values.extend(
+            (0..size[0] as isize).map(|column| volume.voxels[(first + across * column) as usize]),
+        );
+    }
+    Some(values)
 }
 
-fn pixels([width, height]: [usize; 2], value: impl Fn(usize, usize) -> f32) -> Vec<f32> {
-    let mut values = Vec::with_capacity(width * height);
-    for row in 0..height {
-        values.extend((0..width).map(|column| value(column, row)));
+/// Linear, like `Volume::sample`, but a row at a time: its places first, then its reads, without the
+/// branches that would make each read wait for the last.
+fn interpolate(
+    volume: &Volume,
+    origin: Point3<f64>,
+    steps: [Vector3<f64>; 2],
+    [width, height]: [usize; 2],
+) -> Vec<f32> {
+    let shape = volume.grid.shape;
+    let strides = [1, shape[0], shape[0] * shape[1]];
+    let [right, behind, above] =
+        [0, 1, 2].map(|axis| if shape[axis] > 1 { strides[axis] } else { 0 });
+    let mut values = vec![f32::NAN; width * height];
+    let (mut corners, mut parts) = (vec![0; width], [(); 3].map(|()| vec![0.0; width]));
+    for (row, values) in values.chunks_mut(width).enumerate() {
+        let start = origin + steps[1] * row as f64;
+        let columns = inside(start, steps[0], shape, width);
+        let corners = &mut corners[..columns.len()];
+        corners.fill(0);
+        for (axis, parts) in parts.iter_mut().enumerate() {
+            let (step, last) = (steps[0][axis] as f32, (shape[axis] - 1) as f32);
+            let first = (start[axis] + steps[0][axis] * columns.start as f64) as f32;
+            for ((corner, part), column) in corners.iter_mut().zip(parts).zip(0..) {
+                let at = (first + step * column as f32).clamp(0.0, last);
+                let below = at.min(last - 1.0) as u32;
+                *part = at - below as f32;
+                *corner += below as usize * strides[axis];
+            }
+        }
+        let mix = |low: f32, high: f32, part: f32| low + part * (high - low);
+        for (pixel, (value, &corner)) in values[columns].iter_mut().zip(&*corners).enumerate() {
+            let cell = &volume.voxels[corner..=corner + right + behind + above];
+            let line = |at: usize| mix(cell[at], cell[at + right], parts[0][pixel]);
+            let sheet = |at: usize| mix(line(at), line(at + behind), parts[1][pixel]);
+            *value = mix(sheet(0), sheet(above), parts[2][pixel]);
+        }
     }
     values
+}
+
+/// The columns of a row that fall within the grid.
+fn inside(start: Point3<f64>, step: Vector3<f64>, shape: [usize; 3], width: usize) -> Range<usize> {
+    let is_inside = |&column: &usize| {
+        (0..3).all(|axis| {
+            (-0.5..shape[axis] as f64 - 0.5).contains(&(start[axis] + step[axis] * column as f64))
+        })
+    };
+    let Some(first) = (0..width).find(is_inside) else { return 0..0 };
+    first..(0..width).rfind(is_inside).unwrap_or(first) + 1
 }
