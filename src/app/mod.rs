@@ -128,7 +128,7 @@ impl App {
             Request::Open(paths) => {
                 self.sorting.push(self.shell.start("Opening", move |_| Ok(Sorted::new(paths))));
             }
-            Request::ShowTrain => self.tab = Tab::Train,
+
             Request::TrainOnDemo => {
                 if let Some((_, demo)) = &self.demo {
                     self.train.start_demo(&demo.cohort, &mut self.shell);

@@ -22,7 +22,7 @@ pub enum Request {
     Demo,
     /// Opens each path in the workspace for its kind.
     Open(Vec<PathBuf>),
-    ShowTrain,
+
     TrainOnDemo,
     /// Scores the model that has just been trained.
     Evaluate,

@@ -94,6 +94,11 @@ pub fn primary_button(ui: &mut Ui, enabled: bool, text: &str) -> Response {
     .inner
 }
 
+/// A minor action beside a heading.
+pub fn link(ui: &mut Ui, text: &str) -> Response {
+    ui.add(Button::new(RichText::new(text).small().color(palette(ui).accent)).frame(false))
+}
+
 /// A choice among a few, side by side. True when it has changed.
 pub fn segmented<T: PartialEq, S: AsRef<str>>(
     ui: &mut Ui,

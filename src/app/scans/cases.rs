@@ -1,12 +1,10 @@
 //! The open cases, and the background work that brings the current one on screen.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use nalgebra::Point3;
-
-use super::reading::{Reading, focus};
+use super::reading::{Reading, Verdict};
 use crate::app::shell::{Shell, Task};
 use crate::cohort::{self, Label, Side};
 use crate::figures::slices::Anatomy;
@@ -23,13 +21,15 @@ pub struct Case {
     /// Its file's stem, after as many folders as tell it from the other cases.
     pub name: String,
     pub mask: Option<PathBuf>,
+    /// The subject's further contrasts, by their place after the first.
+    pub further: BTreeMap<usize, PathBuf>,
     /// What its cohort says about it.
     pub label: Option<String>,
     pub scan: Option<Result<Opened>>,
     pub reference: Option<Result<Reference>>,
     pub reading: Option<Result<Reading>>,
-    /// Whether the model found something, which outlives the reading.
-    pub positive: Option<bool>,
+    /// It stays when the reading is dropped from memory.
+    pub verdict: Option<Verdict>,
 }
 
 pub struct Opened {
@@ -42,7 +42,7 @@ pub struct Reference {
     pub mask: Arc<Volume>,
     /// The indices of the mask's voxels.
     pub inside: Vec<usize>,
-    pub focus: Option<Point3<f64>>,
+
     pub findings: Vec<Finding>,
 }
 
@@ -56,7 +56,8 @@ impl Case {
             scan: None,
             reference: None,
             reading: None,
-            positive: None,
+            verdict: None,
+            further: BTreeMap::new(),
         }
     }
 
@@ -67,7 +68,8 @@ impl Case {
             (Label::Patient, Some(Side::Both)) => "patient, both sides".to_owned(),
             (Label::Patient, Some(side)) => format!("patient, {side} side"),
         };
-        Self { label: Some(label), ..Self::new(case.image.clone(), case.mask.clone()) }
+        let further = case.further_images.iter().cloned().enumerate().collect();
+        Self { label: Some(label), further, ..Self::new(case.image.clone(), case.mask.clone()) }
     }
 
     /// What the names of its results begin with.
@@ -85,6 +87,11 @@ impl Case {
 
     pub fn reading(&self) -> Option<&Reading> {
         self.reading.as_ref()?.as_ref().ok()
+    }
+
+    /// The files that a model reads after the scan itself; `None` while one is missing.
+    pub fn further_for(&self, model: &Model) -> Option<Vec<PathBuf>> {
+        (0..model.contrasts - 1).map(|place| self.further.get(&place).cloned()).collect()
     }
 
     fn unload(&mut self) {
@@ -159,9 +166,10 @@ impl Cases {
         for case in cases {
             match self.all.iter_mut().find(|open| open.path == case.path) {
                 Some(open) => {
-                    let (mask, label) =
-                        (case.mask.or(open.mask.take()), case.label.or(open.label.take()));
-                    *open = Case { label, ..Case::new(case.path, mask) };
+                    open.mask = case.mask.or(open.mask.take());
+                    open.label = case.label.or(open.label.take());
+                    open.further.extend(case.further);
+                    (open.scan, open.reference, open.reading, open.verdict) = Default::default();
                     (self.masking, self.explaining) = Default::default();
                 }
                 None => self.all.push(case),
@@ -194,9 +202,17 @@ impl Cases {
         }
     }
 
+    pub fn set_further(&mut self, place: usize, path: PathBuf) {
+        self.explaining = Errand::default();
+        if let Some(case) = self.current_mut() {
+            case.further.insert(place, path);
+            (case.reading, case.verdict) = (None, None);
+        }
+    }
+
     pub fn forget_readings(&mut self) {
         self.explaining = Errand::default();
-        self.all.iter_mut().for_each(|case| (case.reading, case.positive) = (None, None));
+        self.all.iter_mut().for_each(|case| (case.reading, case.verdict) = (None, None));
     }
 
     pub fn poll(&mut self, model: Option<&Arc<Model>>, shell: &mut Shell) {
@@ -207,7 +223,7 @@ impl Cases {
             case.reference = Some(reference);
         }
         if let Some((case, reading)) = self.explaining.finished(&mut self.all) {
-            case.positive = reading.as_ref().ok().map(|reading| reading.explanation.is_positive());
+            case.verdict = reading.as_ref().ok().map(Reading::verdict);
             case.reading = Some(reading);
         }
         self.start_missing(model, shell);
@@ -224,10 +240,13 @@ impl Cases {
             let work = move |path: &Path| open_reference(&mask, &scan, path);
             self.masking.start("Opening the mask", &case.path, shell, work);
         }
-        if let (Some(model), None) = (model.cloned(), &case.reading) {
+        if let (Some(model), None) = (model.cloned(), &case.reading)
+            && let Some(further) = case.further_for(&model)
+        {
             let scan = opened.anatomy.volume.clone();
-            let work =
-                move |path: &Path| Reading::new(&model, &scan).map_err(|error| error.in_file(path));
+            let work = move |path: &Path| {
+                Reading::new(&model, &scan, &further).map_err(|error| error.in_file(path))
+            };
             self.explaining.start("Explaining", &case.path, shell, work);
         }
     }
@@ -260,10 +279,5 @@ fn open_reference(path: &Path, scan: &Volume, scan_path: &Path) -> Result<Refere
     let mask = volume::read_mask(path, &scan.grid, scan_path)?;
     let voxels = mask.volume.voxels.iter().enumerate();
     let inside = voxels.filter(|&(_, &value)| value > 0.5).map(|(index, _)| index).collect();
-    Ok(Reference {
-        focus: focus(&mask.volume),
-        mask: Arc::new(mask.volume),
-        inside,
-        findings: mask.findings,
-    })
+    Ok(Reference { mask: Arc::new(mask.volume), inside, findings: mask.findings })
 }

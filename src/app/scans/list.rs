@@ -3,8 +3,10 @@
 use eframe::egui::{Align, Button, Key, Layout, RichText, ScrollArea, Ui, vec2};
 
 use super::cases::{Case, Cases};
+use super::reading::Verdict;
 use crate::app::theme::{self, palette};
 use crate::app::viewer::presses;
+use crate::app::widgets;
 
 const ROW_HEIGHT: f32 = 26.0;
 
@@ -44,12 +46,9 @@ fn heading(ui: &mut Ui, cases: &mut Cases) {
         .on_hover_text("Page Up and Page Down step through them.");
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         ui.spacing_mut().item_spacing.x = 10.0;
-        let quiet =
-            |text| Button::new(RichText::new(text).small().color(palette(ui).accent)).frame(false);
-        let (all, one) = (quiet("Close all"), quiet("Close"));
-        if cases.all().len() > 1 && ui.add(all).clicked() {
+        if cases.all().len() > 1 && widgets::link(ui, "Close all").clicked() {
             *cases = Cases::default();
-        } else if ui.add(one).accessible_name("Close this case").clicked() {
+        } else if widgets::link(ui, "Close").accessible_name("Close this case").clicked() {
             cases.close_current();
         }
     });
@@ -57,10 +56,17 @@ fn heading(ui: &mut Ui, cases: &mut Cases) {
 
 fn row(ui: &mut Ui, case: &Case, selected: bool) -> bool {
     let name = &case.name;
-    let (mark, colour, meaning) = match (&case.scan, case.positive) {
+    let (mark, colour, meaning) = match (&case.scan, case.verdict) {
         (Some(Err(_)), _) => ("⚠", palette(ui).error, "\nIt cannot be opened."),
-        (_, Some(true)) => ("●", palette(ui).warning, "\nThe model's verdict is positive."),
-        (_, Some(false)) => ("○", palette(ui).weak, "\nThe model's verdict is negative."),
+        (_, Some(Verdict::Positive)) => {
+            ("●", palette(ui).warning, "\nThe model's verdict is positive.")
+        }
+        (_, Some(Verdict::Negative)) => {
+            ("○", palette(ui).weak, "\nThe model's verdict is negative.")
+        }
+        (_, Some(Verdict::NotAssessed)) => {
+            ("?", palette(ui).weak, "\nThe model has not assessed it.")
+        }
         (_, None) => ("", palette(ui).weak, ""),
     };
     let button = Button::selectable(selected, name.as_str())

@@ -2,6 +2,7 @@
 
 mod cases;
 mod list;
+mod model;
 mod overlays;
 mod reading;
 mod result;
@@ -15,21 +16,21 @@ use eframe::egui::{Align, Frame, Key, Label, Layout, Margin, Panel, RichText, Ui
 
 pub use self::cases::Case;
 use self::cases::{Cases, Opened};
+use self::model::ModelChoice;
 use self::overlays::Overlays;
 use self::saving::{Saving, Shown};
 use super::paths::{self, PathField, Pick};
-use super::shell::{Request, Shell, Task, Workspace};
+use super::shell::{Request, Shell, Workspace};
 use super::theme::{self, palette};
 use super::viewer::{Scene, Viewer, presses};
 use super::widgets::{self, Tone};
 use crate::Finding;
-use crate::moe::Model;
+
 use crate::volume::Volume;
 
 pub struct Scans {
     cases: Cases,
-    model: Option<Chosen>,
-    opening_model: Option<Task<Chosen>>,
+    model: ModelChoice,
     viewer: Viewer,
     overlays: Overlays,
     saving: Saving,
@@ -38,13 +39,8 @@ pub struct Scans {
     /// Where the crosshair began, until it has jumped to the lesion.
     untouched_crosshair: Option<nalgebra::Point3<f64>>,
     open_field: PathField,
-    model_field: PathField,
+    further_fields: [PathField; 3],
     mask_field: PathField,
-}
-
-struct Chosen {
-    path: PathBuf,
-    model: Arc<Model>,
 }
 
 impl Default for Scans {
@@ -52,15 +48,15 @@ impl Default for Scans {
         let images = ("NIfTI", &["nii", "gz", "hdr", "img"][..]);
         Self {
             cases: Cases::default(),
-            model: None,
-            opening_model: None,
+            model: ModelChoice::default(),
             viewer: Viewer::default(),
             overlays: Overlays::default(),
             saving: Saving::default(),
             framed: Weak::new(),
             untouched_crosshair: None,
             open_field: PathField::new("Open", "Path, then Enter", Pick::Files(("", &[]))),
-            model_field: PathField::new("Model file", "None", Pick::File(paths::MODELS)),
+            further_fields: ["Contrast 2", "Contrast 3", "Contrast 4"]
+                .map(|name| PathField::new(name, name, Pick::File(images))),
             mask_field: PathField::new("Reference mask file", "None", Pick::File(images)),
         }
     }
@@ -72,32 +68,11 @@ impl Scans {
     }
 
     pub fn open_model(&mut self, path: PathBuf, shell: &mut Shell) {
-        let work = move |_: &_| Ok(Chosen { model: Arc::new(Model::open(&path)?), path });
-        self.opening_model = Some(shell.start("Opening the model", work));
+        self.model.open(Some(path), shell);
     }
 
-    /// Takes up a new model, unless the user has chosen another.
     pub fn offer_model(&mut self, path: PathBuf, shell: &mut Shell) {
-        let is_replaced =
-            |chosen: &Chosen| chosen.path.canonicalize().ok() == path.canonicalize().ok();
-        if self.model.as_ref().is_none_or(is_replaced) {
-            self.open_model(path, shell);
-        }
-    }
-
-    fn poll_model(&mut self, shell: &mut Shell) {
-        let Some(outcome) = Task::finished(&mut self.opening_model) else { return };
-        match outcome {
-            Ok(chosen) => {
-                self.model = Some(chosen);
-                self.cases.forget_readings();
-                self.overlays.threshold = None;
-                self.untouched_crosshair = Some(self.viewer.crosshair);
-            }
-            Err(error) => shell.fail(error),
-        }
-        // The field always names the model whose results are on screen.
-        self.model_field.reset(self.model.as_ref().map(|chosen| chosen.path.as_path()));
+        self.model.offer(path, shell);
     }
 
     /// Frames a scan that has just appeared, and jumps to its lesion unless the user is busy in it.
@@ -113,15 +88,13 @@ impl Scans {
             self.viewer.frame(&opened.anatomy);
             self.untouched_crosshair = Some(self.viewer.crosshair);
             self.mask_field.reset(case.mask.as_deref());
+            for (place, field) in self.further_fields.iter_mut().enumerate() {
+                field.reset(case.further.get(&place).map(PathBuf::as_path));
+            }
         }
-        // Without a model, the reference says where the lesion is.
-        let focus = match self.model {
-            Some(_) => case.reading().map(|reading| reading.focus),
-            None => case.reference().map(|reference| reference.focus),
-        };
-        if let Some(focus) = focus
+        if let Some(reading) = self.overlays.reading(case)
             && self.untouched_crosshair.take() == Some(self.viewer.crosshair)
-            && let Some(focus) = focus
+            && let Some(focus) = reading.focus
         {
             self.viewer.go_to(&opened.anatomy, focus);
         }
@@ -137,13 +110,22 @@ impl Scans {
 
     fn inputs(&mut self, ui: &mut Ui, shell: &mut Shell) {
         widgets::footer(ui, |ui| {
-            ui.add_space(-10.0);
-            widgets::section(ui, "Model");
-            if let Some(path) = self.model_field.show(ui).pop() {
-                self.open_model(path, shell);
+            self.model.show(ui, shell);
+            let is_demo = self.cases.current().is_some_and(|case| shell.is_from_demo(&case.path));
+            if is_demo
+                && self.model.path().is_none()
+                && widgets::primary_button(ui, true, "Train on the demo").clicked()
+            {
+                shell.request(Request::TrainOnDemo);
             }
-            if let Some(chosen) = &self.model {
-                describe_model(ui, chosen);
+            let further = self.model.get().contrasts - 1;
+            if further > 0 {
+                widgets::section(ui, "Further contrasts of this case");
+            }
+            for (place, field) in self.further_fields.iter_mut().enumerate().take(further) {
+                if let Some(path) = field.show(ui).pop() {
+                    self.cases.set_further(place, path);
+                }
             }
             widgets::section(ui, "Reference mask for this case");
             if let Some(path) = self.mask_field.show(ui).pop() {
@@ -159,16 +141,16 @@ impl Scans {
 
     fn results(&mut self, ui: &mut Ui, shell: &mut Shell) {
         let Some(case) = self.cases.current() else { return };
-        if let Some((reading, chosen)) = case.reading().zip(self.model.as_ref()) {
+        if let Some(reading) = self.overlays.reading(case) {
             let threshold = self.overlays.threshold(reading);
             let shown =
-                Shown { case, reading, threshold, model: &chosen.path, cases: self.cases.all() };
+                Shown { case, reading, threshold, model: &self.model, cases: self.cases.all() };
             widgets::footer(ui, |ui| self.saving.show(ui, &shown, shell));
         }
         widgets::scrolling(ui, |ui| {
             if self.cases.current().is_some_and(|case| case.opened().is_some()) {
                 ui.add_space(10.0);
-                ui.scope(|ui| self.verdict(ui, shell));
+                ui.scope(|ui| self.verdict(ui));
             }
             let Some(case) = self.cases.current() else { return };
             let Some(opened) = case.opened() else { return };
@@ -181,14 +163,13 @@ impl Scans {
         });
     }
 
-    fn verdict(&mut self, ui: &mut Ui, shell: &mut Shell) {
+    fn verdict(&mut self, ui: &mut Ui) {
         let Some(case) = self.cases.current_mut() else { return };
         match &case.reading {
             Some(Ok(reading)) => {
                 let go =
                     result::show(ui, case, reading, &mut self.overlays) || presses(ui, Key::L) > 0;
-                let learned_from_demo =
-                    self.model.as_ref().is_some_and(|chosen| chosen.model.provenance.synthetic);
+                let learned_from_demo = self.model.get().provenance.synthetic;
                 if learned_from_demo && case.opened().is_some_and(|opened| !opened.synthetic) {
                     let warning = "This model was trained on synthetic scans, and says nothing about real ones.";
                     widgets::findings(ui, &[Finding::warning(warning)]);
@@ -203,7 +184,10 @@ impl Scans {
                     case.reading = None;
                 }
             }
-            None if self.model.is_none() => result::invite(ui, case, shell),
+            None if case.further_for(self.model.get()).is_none() => {
+                let advice = "This model reads several contrasts. Give this case's other ones on the left, in the order of training.";
+                widgets::callout(ui, Tone::Info, |ui| ui.label(advice));
+            }
             None => {
                 widgets::card(ui, |ui| ui.weak("The model is reading this scan…"));
             }
@@ -246,15 +230,18 @@ impl Scans {
 
 impl Workspace for Scans {
     fn poll(&mut self, shell: &mut Shell) {
-        self.poll_model(shell);
-        let model = self.model.as_ref().filter(|_| self.opening_model.is_none());
-        self.cases.poll(model.map(|chosen| &chosen.model), shell);
+        if self.model.poll(shell) {
+            self.cases.forget_readings();
+            (self.overlays.threshold, self.overlays.insisted_on) = (None, None);
+            self.untouched_crosshair = Some(self.viewer.crosshair);
+        }
+        self.cases.poll(Some(self.model.get()).filter(|_| !self.model.is_changing()), shell);
         self.saving.poll(shell);
     }
 
     fn show(&mut self, ui: &mut Ui, shell: &mut Shell) {
         if self.cases.all().is_empty() {
-            let model = self.model.as_ref().map(|chosen| paths::file_name(&chosen.path));
+            let model = self.model.path().map(paths::file_name);
             return welcome::show(ui, shell, model.as_deref(), |ui, shell| {
                 self.open_row(ui, shell)
             });
@@ -284,21 +271,6 @@ fn header(ui: &mut Ui, case: &Case, shell: &mut Shell) {
             }
         });
     });
-}
-
-fn describe_model(ui: &mut Ui, chosen: &Chosen) {
-    let provenance = &chosen.model.provenance;
-
-    widgets::hint(
-        ui,
-        format!(
-            "Preset {}, {} steps, seed {}",
-            provenance.preset, provenance.steps, provenance.seed
-        ),
-    );
-    if provenance.synthetic {
-        widgets::badge(ui, Tone::Warning, "Trained on synthetic data");
-    }
 }
 
 fn case_findings(ui: &mut Ui, case: &Case, opened: &Opened) {

@@ -1,9 +1,11 @@
 //! Which layers lie over the scan. The choice holds from case to case.
 
+use std::path::PathBuf;
+
 use eframe::egui::{ComboBox, Key, RichText, Slider, SliderClamping, Ui};
 
 use super::cases::Case;
-use super::reading::Reading;
+use super::reading::{Reading, Verdict};
 use crate::app::viewer::presses;
 use crate::app::{theme, widgets};
 use crate::figures::slices::{ColourMap, Contour, Layer, Picture, Plane, Scale};
@@ -21,6 +23,8 @@ enum Map {
 pub struct Overlays {
     /// The user's threshold, where it differs from the model's.
     pub threshold: Option<f32>,
+    /// The case whose result the user wants to see although the model has not assessed it.
+    pub insisted_on: Option<PathBuf>,
     shown: bool,
     outline: bool,
     reference: bool,
@@ -33,6 +37,7 @@ impl Default for Overlays {
     fn default() -> Self {
         Self {
             threshold: None,
+            insisted_on: None,
             shown: true,
             outline: true,
             reference: true,
@@ -44,6 +49,12 @@ impl Default for Overlays {
 }
 
 impl Overlays {
+    /// The case's reading, if it is to be shown.
+    pub fn reading<'a>(&self, case: &'a Case) -> Option<&'a Reading> {
+        let insisted = self.insisted_on.as_ref() == Some(&case.path);
+        case.reading().filter(|reading| insisted || reading.verdict() != Verdict::NotAssessed)
+    }
+
     pub fn threshold(&self, reading: &Reading) -> f32 {
         self.threshold.unwrap_or(reading.explanation.threshold)
     }
@@ -56,7 +67,7 @@ impl Overlays {
         if let Some(reference) = case.reference().filter(|_| self.reference) {
             picture.contours.push(Contour::reference(&reference.mask));
         }
-        let Some(reading) = case.reading() else { return picture };
+        let Some(reading) = self.reading(case) else { return picture };
         picture.layers.extend(self.map_layer(reading));
         if self.outline && reading.explanation.is_positive() {
             picture.contours.push(Contour::lesion(&reading.alpha, self.threshold(reading)));
@@ -66,7 +77,7 @@ impl Overlays {
 
     /// Each channel over the scan, if they are to be tiled.
     pub fn tiles(&self, picture: &Picture, case: &Case) -> Option<Vec<(String, Picture)>> {
-        let reading = case.reading().filter(|_| self.map == Map::Tiles && self.shown)?;
+        let reading = self.reading(case).filter(|_| self.map == Map::Tiles && self.shown)?;
         let tile = |channel| {
             let layer = self.channel_layer(reading, channel)?;
             let (title, layers) = (layer.name.clone(), vec![picture.layers[0].clone(), layer]);
@@ -83,7 +94,7 @@ impl Overlays {
         self.shown ^= presses(ui, Key::S) % 2 == 1;
         let steps = presses(ui, Key::D) - presses(ui, Key::A);
         self.opacity = (self.opacity + 0.1 * steps as f32).clamp(0.0, 1.0);
-        let channels = case.reading().map_or(0, |reading| reading.features.len());
+        let channels = self.reading(case).map_or(0, |reading| reading.features.len());
         self.channel = if channels > 0 { self.channel.min(channels - 1) } else { self.channel };
         let steps = presses(ui, Key::CloseBracket) - presses(ui, Key::OpenBracket);
         if channels > 0 && steps != 0 {
@@ -93,7 +104,7 @@ impl Overlays {
     }
 
     pub fn show(&mut self, ui: &mut Ui, case: &Case, tiled_plane: &mut Plane) {
-        if case.reading().is_none() && case.reference().is_none() {
+        if self.reading(case).is_none() && case.reference().is_none() {
             return;
         }
         ui.add_space(6.0);
@@ -102,14 +113,14 @@ impl Overlays {
             .on_hover_text("Switch them all off to see the scan alone (S).");
         ui.add_enabled_ui(self.shown, |ui| {
             ui.indent("layers", |ui| {
-                if case.reading().is_some() {
+                if self.reading(case).is_some() {
                     ui.checkbox(&mut self.outline, "Outline")
                         .on_hover_text("Where α exceeds the threshold.");
                 }
                 if case.reference().is_some() {
                     ui.checkbox(&mut self.reference, "Reference mask");
                 }
-                if let Some(reading) = case.reading() {
+                if let Some(reading) = self.reading(case) {
                     ui.add_space(6.0);
                     self.map_choice(ui, reading.features.len(), tiled_plane);
                     self.opacity_slider(ui);

@@ -1,5 +1,6 @@
 //! A model's explanation of a scan, made ready to be shown at any threshold without delay.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use nalgebra::Point3;
@@ -10,7 +11,15 @@ use crate::figures::slices::{alpha_limit, quantiles};
 use crate::jobs::explain::{Explanation, Options, explain_scan};
 use crate::kernels::DeviceChoice;
 use crate::moe::{Model, Preset};
-use crate::volume::Volume;
+use crate::volume::{self, Volume};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verdict {
+    Positive,
+    Negative,
+    /// The scan is unlike those that the model was trained on.
+    NotAssessed,
+}
 
 pub struct Reading {
     pub explanation: Arc<Explanation>,
@@ -28,17 +37,21 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn new(model: &Model, scan: &Volume) -> Result<Self> {
+    pub fn new(model: &Model, scan: &Volume, further: &[PathBuf]) -> Result<Self> {
         // One scan is light work for the small network, and a GPU, once opened, is polled for ever,
         // which would keep an idle window busy.
         let is_small = model.provenance.preset == Preset::Default;
         let device = if is_small { DeviceChoice::Cpu } else { DeviceChoice::Auto };
-        let mut explanation = explain_scan(
-            model,
-            scan,
-            &[],
-            &Options { features: true, device, ..Options::default() },
-        )?;
+        let (mut contrasts, mut findings) = (Vec::new(), Vec::new());
+        for path in further {
+            let contrast = volume::read(path)?;
+            findings.extend(contrast.findings.into_iter().map(|finding| finding.in_file(path)));
+            contrasts.push(contrast.volume);
+        }
+        let options = Options { features: true, device, ..Options::default() };
+        let mut explanation = explain_scan(model, scan, &contrasts, &options)?;
+        explanation.findings.extend(findings);
+        explanation.alpha_channels.clear();
         let mut ranked: Vec<_> =
             explanation.alpha.voxels.iter().copied().filter(|&alpha| alpha > 0.0).collect();
         ranked.sort_unstable_by(f32::total_cmp);
@@ -57,6 +70,14 @@ impl Reading {
             ranked,
             explanation: Arc::new(explanation),
         })
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        match self.explanation.notice {
+            Some(_) => Verdict::NotAssessed,
+            None if self.explanation.is_positive() => Verdict::Positive,
+            None => Verdict::Negative,
+        }
     }
 
     pub fn lesion_ml(&self, threshold: f32) -> f64 {
@@ -86,7 +107,7 @@ fn signed_limit(map: &Volume) -> f32 {
 }
 
 /// The outlined voxel with the most of the outline near it. A centroid could fall between lesions.
-pub fn focus(outline: &Volume) -> Option<Point3<f64>> {
+fn focus(outline: &Volume) -> Option<Point3<f64>> {
     const CANDIDATES: usize = 1500;
     const NEAR_MM: f64 = 12.0;
     let inside = (0..outline.voxels.len()).filter(|&index| outline.voxels[index] > 0.5);

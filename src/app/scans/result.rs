@@ -1,26 +1,27 @@
 //! The verdict, the threshold and the volume.
 
-use eframe::egui::{Align, Button, Layout, RichText, Slider, SliderClamping, Ui};
+use eframe::egui::{Align, Layout, RichText, Slider, SliderClamping, Ui};
 
 use super::cases::Case;
 use super::overlays::Overlays;
-use super::reading::Reading;
-use crate::app::shell::{Request, Shell};
-use crate::app::theme::{self, palette};
+use super::reading::{Reading, Verdict};
+
+use crate::app::theme;
 use crate::app::widgets::{self, Tone};
 use crate::figures::slices::short_number;
 
 /// True when the user asks to go to the lesion.
 pub fn show(ui: &mut Ui, case: &Case, reading: &Reading, overlays: &mut Overlays) -> bool {
-    let explanation = &reading.explanation;
-    let positive = explanation.is_positive();
-    widgets::callout(ui, if positive { Tone::Warning } else { Tone::Info }, |ui| {
-        ui.label(RichText::new(explanation.verdict()).font(theme::strong(14.0)));
-        let (probability, logit) =
-            (probability(explanation.probability), short_number(explanation.logit));
-        widgets::hint(ui, format!("Probability {probability} · logit {logit}"))
-            .on_hover_text("The classifier's own output, which is not a clinical risk.");
-    });
+    verdict(ui, reading);
+    if reading.verdict() == Verdict::NotAssessed {
+        let mut insisted = overlays.reading(case).is_some();
+        if ui.checkbox(&mut insisted, "Show its maps anyway").changed() {
+            overlays.insisted_on = insisted.then(|| case.path.clone());
+        }
+        if !insisted {
+            return false;
+        }
+    }
     let threshold = overlays.threshold(reading);
     let go = volume(ui, reading, threshold);
     if let Some(reference) = case.reference() {
@@ -28,7 +29,7 @@ pub fn show(ui: &mut Ui, case: &Case, reading: &Reading, overlays: &mut Overlays
         let dice = reading.dice(threshold, reference).map(|dice| format!(" · Dice {dice:.2}"));
         ui.weak(format!("Reference {reference_ml:.1} mL{}", dice.unwrap_or_default()));
     }
-    if positive {
+    if reading.explanation.is_positive() {
         threshold_slider(ui, reading, overlays);
         if reading.lesion_ml(threshold) == 0.0 {
             widgets::hint(
@@ -37,12 +38,28 @@ pub fn show(ui: &mut Ui, case: &Case, reading: &Reading, overlays: &mut Overlays
             );
         }
     } else {
-        widgets::hint(
-            ui,
-            "The verdict is negative, so nothing is outlined and α is shown as sub-threshold.",
-        );
+        widgets::hint(ui, "Nothing is outlined, and α is shown as sub-threshold.");
     }
     go
+}
+
+fn verdict(ui: &mut Ui, reading: &Reading) {
+    let explanation = &reading.explanation;
+    let tone = match reading.verdict() {
+        Verdict::Positive => Tone::Warning,
+        Verdict::Negative => Tone::Info,
+        Verdict::NotAssessed => Tone::Error,
+    };
+    widgets::callout(ui, tone, |ui| {
+        ui.label(RichText::new(explanation.verdict()).font(theme::strong(14.0)));
+        if let Some(notice) = &explanation.notice {
+            return ui.label(RichText::new(notice).size(12.0));
+        }
+        let (probability, logit) =
+            (probability(explanation.probability), short_number(explanation.logit));
+        widgets::hint(ui, format!("Probability {probability} · logit {logit}"))
+            .on_hover_text("The classifier's own output, which is not a clinical risk.")
+    });
 }
 
 /// Never rounded to a certainty.
@@ -76,9 +93,8 @@ fn threshold_slider(ui: &mut Ui, reading: &Reading, overlays: &mut Overlays) {
                 widgets::hint(ui, "the model's");
                 return;
             }
-            let reset =
-                Button::new(RichText::new("Reset").small().color(palette(ui).accent)).frame(false);
-            if ui.add(reset).accessible_name("Reset the threshold").clicked() {
+
+            if widgets::link(ui, "Reset").accessible_name("Reset the threshold").clicked() {
                 overlays.threshold = None;
             }
         });
@@ -91,22 +107,4 @@ fn threshold_slider(ui: &mut Ui, reading: &Reading, overlays: &mut Overlays) {
     if ui.add(slider).accessible_name("Threshold").changed() {
         overlays.threshold = Some(threshold);
     }
-}
-
-/// What to do while there is no model.
-pub fn invite(ui: &mut Ui, case: &Case, shell: &mut Shell) {
-    widgets::card(ui, |ui| {
-        ui.label(RichText::new("No model yet").font(theme::strong(14.0)));
-        if shell.is_from_demo(&case.path) {
-            ui.weak("Train one on the demo's cohort. It learns from one label per scan and then outlines this lesion.");
-            if widgets::primary_button(ui, true, "Train on the demo").clicked() {
-                shell.request(Request::TrainOnDemo);
-            }
-        } else {
-            ui.weak("For a verdict and an outline, choose a model file on the left, or train one on your own cohort.");
-            if ui.button("Go to Train").clicked() {
-                shell.request(Request::ShowTrain);
-            }
-        }
-    });
 }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use eframe::egui::{Align, Layout, Ui};
 
 use super::cases::Case;
+use super::model::ModelChoice;
 use super::reading::Reading;
 use crate::app::paths::{self, PathField, Pick};
 use crate::app::shell::{Shell, Task};
 use crate::app::widgets;
-use crate::check_distinct;
+use crate::check_all_distinct;
 use crate::jobs::explain::{self, Explanation, Options};
 
 pub struct Saving {
@@ -34,7 +35,7 @@ pub struct Shown<'a> {
     pub case: &'a Case,
     pub reading: &'a Reading,
     pub threshold: f32,
-    pub model: &'a Path,
+    pub model: &'a ModelChoice,
     /// Every scan and mask that is open.
     pub cases: &'a [Case],
 }
@@ -69,10 +70,11 @@ impl Saving {
     }
 
     fn command(&self, folder: &Path, shown: &Shown) -> String {
+        let further = shown.case.further_for(shown.model.get()).unwrap_or_default();
         let request = explain::Request {
             scans: vec![shown.case.path.clone()],
-            further: Vec::new(),
-            model: Some(shown.model.to_owned()),
+            further: further.into_iter().map(|path| vec![path]).collect(),
+            model: shown.model.path().map(Path::to_owned),
             out: folder.to_owned(),
             threshold: Some(shown.threshold)
                 .filter(|&chosen| chosen != shown.reading.explanation.threshold),
@@ -84,12 +86,13 @@ impl Saving {
     fn ask_or_save(&mut self, folder: PathBuf, shown: &Shown, shell: &mut Shell) {
         let mut files = Explanation::files(&folder, &shown.case.stem(), self.with_features);
         files.retain(|file| file.exists());
-        let inputs = shown.cases.iter().flat_map(|case| case.mask.iter().chain([&case.path]));
+        let inputs = shown
+            .cases
+            .iter()
+            .flat_map(|case| case.mask.iter().chain(case.further.values()).chain([&case.path]));
         if files.is_empty() {
             self.save(folder, shown, shell);
-        } else if let Err(error) =
-            files.iter().try_for_each(|file| check_distinct(file, inputs.clone()))
-        {
+        } else if let Err(error) = check_all_distinct(&files, inputs) {
             shell.fail(error);
         } else {
             self.in_the_way = files;

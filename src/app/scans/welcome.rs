@@ -14,8 +14,8 @@ pub fn show(
 ) {
     widgets::centred(ui, 620.0, 440.0, |ui| {
         ui.label(RichText::new("See where a brain looks diseased").font(theme::strong(26.0)));
-        let pitch = "Train on one label per MRI scan, then read the verdict, the outline and its \
-                     volume. Everything stays on this computer.";
+        let pitch = "Open a FLAIR scan for a verdict, an outline and its volume, or train your own \
+                     model on one label per scan. Everything stays on this computer.";
         ui.label(RichText::new(pitch).size(14.0).weak());
         ui.add_space(18.0);
         step(ui, "New here?", |ui| {

@@ -33,7 +33,7 @@ fn scans_open_by_typed_path_by_drop_and_by_folder() {
     assert!(shows(&window, "Open the demo"));
     type_into(&mut window, "Open", &format!(" \"{}\" ", typed.display()));
     wait_for(&mut window, "Axial view");
-    assert!(shows(&window, "Case données α") && shows(&window, "No model yet"));
+    assert!(shows(&window, "Case données α"));
 
     window.input_mut().dropped_files.push(Arc::new(Dropped(dropped)));
     wait_for(&mut window, "Case 2 of 2");
@@ -129,6 +129,25 @@ fn blank_flat_and_non_finite_scans_are_shown() {
         image[(0, 0)].r() == 0 && image[(6, 7)].r() > 60,
         "tissue shows, and the holes are black"
     );
+}
+
+#[test]
+fn a_scan_unlike_the_models_gets_a_notice_in_place_of_a_result() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut window = window(&[save(folder.path(), "tiny.nii", head(&head_grid()))]);
+    wait_for(&mut window, "Not assessed");
+    assert!(
+        ["Probability", "region found", "α map", "Save outline"]
+            .iter()
+            .all(|part| !shows(&window, part))
+    );
+    click(&mut window, "Show its maps anyway");
+    assert!(
+        shows(&window, "α map") && shows(&window, "Not assessed") && !shows(&window, "Probability")
+    );
+
+    click(&mut window, "Model card");
+    assert!(shows(&window, "BraTS") && shows(&window, "Limits"));
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn two_heads() -> (Window, Textures, TempDir) {
     let files =
         ["first.nii", "second.nii.gz"].map(|name| save(folder.path(), name, head(&head_grid())));
     let (mut window, textures) = watched_window(&files);
-    wait_for(&mut window, "Axial view");
+    wait_for(&mut window, "Not assessed");
     (window, textures, folder)
 }
 

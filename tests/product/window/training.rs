@@ -32,9 +32,8 @@ fn commands(window: &Window) -> &[ViewportCommand] {
 fn one_press_trains_on_the_demo_and_outlines_its_lesion() {
     let (mut window, textures) = watched_window(&[]);
     click(&mut window, "Open the demo");
-    wait_for(&mut window, "Axial view");
-    assert!(shows(&window, "Synthetic"));
-    assert!(!textures.view(&window, "Axial").outline().is_positive());
+    wait_for(&mut window, "Inside outline");
+    assert!(shows(&window, "Synthetic") && shows(&window, "For glioma"));
 
     click(&mut window, "Train workspace");
     click(&mut window, "Expert settings");
@@ -46,6 +45,7 @@ fn one_press_trains_on_the_demo_and_outlines_its_lesion() {
     assert!(shows(&window, "Plot of Validation loss") && shows(&window, "Plot of Loss: "));
 
     click(&mut window, "Scans workspace");
+    wait_for(&mut window, "Trained on synthetic data");
     wait_for(&mut window, "Inside outline");
     assert!(number_after(&window, "Dice ") > 0.5);
     for name in ["Axial", "Coronal", "Sagittal"] {
@@ -184,6 +184,41 @@ fn a_run_asks_before_replacing_a_model_pauses_and_saves_before_the_window_closes
         commands(window).contains(&ViewportCommand::Close)
     });
     assert!(Model::open(&out).is_ok());
+}
+
+#[test]
+fn a_model_of_two_contrasts_waits_for_a_cases_second_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let size = demo::Size { voxel_mm: 6.0, subjects: 6 };
+    let demo = demo::write_sized(folder.path(), size, &Reporter::default()).unwrap();
+    let with_second = |line: &str| match line.split(',').nth(1).unwrap() {
+        "image" => format!("{line},image_2\n"),
+        image => format!("{line},{image}\n"),
+    };
+    let table: String =
+        fs::read_to_string(&demo.cohort).unwrap().lines().map(with_second).collect();
+    fs::write(&demo.cohort, table).unwrap();
+    let model = folder.path().join("two.model");
+    crate::support::succeed(&[
+        &"train",
+        &demo.cohort,
+        &"--out",
+        &model,
+        &"--steps",
+        &"1",
+        &"--device",
+        &"cpu",
+    ]);
+
+    let mut window = window(&[model, demo.example_scan.clone()]);
+    wait_for(&mut window, "This model reads several contrasts");
+    type_into(&mut window, "Contrast 2", folder.path().join("lost.nii").to_str().unwrap());
+    wait_for(&mut window, "lost.nii");
+    type_into(&mut window, "Contrast 2", demo.example_scan.to_str().unwrap());
+    wait_for(&mut window, "Probability");
+    click(&mut window, "Use bundled");
+    wait_for(&mut window, "For glioma");
+    assert!(!shows(&window, "Contrast 2"));
 }
 
 #[test]

@@ -1,0 +1,113 @@
+//! The model that explains the scans: the bundled one, until the user chooses another.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use eframe::egui::{Align, Layout, RichText, ScrollArea, Ui};
+
+use crate::app::paths::{MODELS, PathField, Pick};
+use crate::app::shell::{Shell, Task};
+use crate::app::theme;
+use crate::app::widgets::{self, Tone};
+use crate::moe::Model;
+
+pub struct ModelChoice {
+    /// `None` for the bundled model.
+    path: Option<PathBuf>,
+    model: Arc<Model>,
+    opening: Option<Task<(Option<PathBuf>, Model)>>,
+    field: PathField,
+    /// The model's card, while it is on show.
+    card: Option<Vec<(String, String)>>,
+}
+
+impl Default for ModelChoice {
+    fn default() -> Self {
+        Self {
+            path: None,
+            model: Arc::new(Model::bundled()),
+            opening: None,
+            field: PathField::new("Model file", "Bundled model", Pick::File(MODELS)),
+            card: None,
+        }
+    }
+}
+
+impl ModelChoice {
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    pub fn get(&self) -> &Arc<Model> {
+        &self.model
+    }
+
+    pub fn is_changing(&self) -> bool {
+        self.opening.is_some()
+    }
+
+    pub fn open(&mut self, path: Option<PathBuf>, shell: &mut Shell) {
+        let work = move |_: &_| Model::open_or_bundled(path.as_deref()).map(|model| (path, model));
+        self.opening = Some(shell.start("Opening the model", work));
+    }
+
+    /// Takes up a new model, unless the user has chosen another.
+    pub fn offer(&mut self, path: PathBuf, shell: &mut Shell) {
+        let is_replaced = |chosen: &Path| chosen.canonicalize().ok() == path.canonicalize().ok();
+        if self.path().is_none_or(is_replaced) {
+            self.open(Some(path), shell);
+        }
+    }
+
+    /// True when the model has just changed.
+    pub fn poll(&mut self, shell: &mut Shell) -> bool {
+        let Some(outcome) = Task::finished(&mut self.opening) else { return false };
+        let changed = outcome.is_ok();
+        match outcome {
+            Ok((path, model)) => (self.path, self.model) = (path, Arc::new(model)),
+            Err(error) => shell.fail(error),
+        }
+        // The field always names the model whose results are on screen.
+        self.field.reset(self.path.as_deref());
+        changed
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, shell: &mut Shell) {
+        ui.horizontal(|ui| {
+            ui.label(RichText::new("Model").font(theme::strong(13.0)));
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                if widgets::link(ui, "Model card").clicked() {
+                    self.card = Some(self.model.card());
+                }
+                if self.path.is_some() && widgets::link(ui, "Use bundled").clicked() {
+                    self.open(None, shell);
+                }
+            });
+        });
+        if let Some(path) = self.field.show(ui).pop() {
+            self.open(Some(path), shell);
+        }
+        if self.path.is_none() {
+            widgets::hint(ui, "For glioma on skull-stripped FLAIR.");
+        } else if self.model.provenance.synthetic {
+            widgets::badge(ui, Tone::Warning, "Trained on synthetic data");
+        }
+        self.card.take_if(|card| show_card(ui, card));
+    }
+}
+
+/// True when the user closes it.
+fn show_card(ui: &mut Ui, card: &[(String, String)]) -> bool {
+    let height = ui.content_rect().height() - 220.0;
+    let closed = widgets::dialog(ui, "About this model", |ui| {
+        ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {
+            ui.style_mut().interaction.selectable_labels = true;
+            for (heading, text) in card {
+                widgets::section(ui, heading);
+                text.lines().for_each(|paragraph| drop(ui.label(paragraph)));
+            }
+        });
+        widgets::dialog_buttons(ui, |ui| ui.button("Close").clicked().then_some(()))
+    });
+    closed.is_some()
+}
