@@ -43,7 +43,7 @@ enum Command {
     Train(lesion::Train),
     /// Write each scan's verdict, α map, outline and evidence
     Explain(lesion::Explain),
-    /// Score a lesion model on one split of a cohort
+    /// Score a lesion model on a cohort, or cross-validate its training
     Evaluate(evaluate::Evaluate),
     /// Learn brain networks, compare methods, or classify new subjects
     #[command(subcommand)]

@@ -13,7 +13,8 @@ impl Cohort {
     /// the others. A test split that was given is left out altogether, unless `with_test`.
     pub fn folds(&self, count: usize, seed: u64, with_test: bool) -> Result<Vec<Self>> {
         let whole = self.to_be_folded(with_test);
-        let subjects = stratified(whole.cases.iter(), seed);
+        let has_mask = |case: &Case| case.mask.is_some();
+        let subjects = stratified(whole.cases.iter(), seed, has_mask);
         if !(2..=MOST_FOLDS.min(subjects.len())).contains(&count) {
             let cause = format!("{} subjects cannot form {count} folds.", subjects.len());
             let remedy = format!("Ask for 2 to {MOST_FOLDS} folds, and no more than subjects.");
@@ -23,8 +24,8 @@ impl Cohort {
             subjects.into_iter().map(|(subject, _)| subject).zip((0..count).cycle()).collect();
         let fold = |fold: usize| {
             let is_trained_on = |case: &&Case| fold_of[&person(case)] != fold;
-            let carved = draw(whole.cases.iter().filter(is_trained_on), CARVED_SHARES, seed);
-            let carved: BTreeMap<String, Split> = carved.into_iter().collect();
+            let others = stratified(whole.cases.iter().filter(is_trained_on), seed, has_mask);
+            let carved: BTreeMap<String, Split> = draw(others, CARVED_SHARES).into_iter().collect();
             let mut cohort = whole.clone();
             for case in &mut cohort.cases {
                 case.split = carved.get(&person(case)).copied().unwrap_or(Split::Test);

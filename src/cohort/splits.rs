@@ -14,7 +14,7 @@ const FRESH_SHARES: [f64; 2] = [0.15, 0.15];
 /// The same, of the given training subjects, when no validation split is given.
 pub const CARVED_SHARES: [f64; 2] = [0.2, 0.0];
 
-/// Each kind of subject is divided on its own, and evenly over its masks, sides and sites.
+/// Each kind of subject is divided on its own, and evenly over its sides and sites.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stratum {
     kind: (Label, bool),
@@ -45,7 +45,8 @@ pub fn settle(entries: Vec<Entry>, seed: u64, findings: &mut Vec<Finding>) -> (V
     let mut seeded = false;
     if !splits.values().any(|&split| split == Split::Validation) {
         let free = |case: &&Case| splits.get(&person(case)) != Some(&Split::Test);
-        let drawn = draw(cases.iter().filter(free), shares, seed);
+        // Masks have no say, or adding some after training would move subjects between splits.
+        let drawn = draw(stratified(cases.iter().filter(free), seed, |_| false), shares);
         seeded = drawn.iter().any(|(_, split)| *split != Split::Train);
         findings.extend(seeded.then(|| Finding::note(format!("{text}, by seed {seed}."))));
         splits.extend(drawn);
@@ -57,12 +58,16 @@ pub fn settle(entries: Vec<Entry>, seed: u64, findings: &mut Vec<Finding>) -> (V
 }
 
 /// The subjects by stratum, and at random within each. They are sorted before they are shuffled,
-/// so the order of the rows does not matter.
-pub fn stratified<'a>(cases: impl Iterator<Item = &'a Case>, seed: u64) -> Vec<(String, Stratum)> {
+/// so the order of the rows does not matter. `spread` marks cases to be spread evenly as well.
+pub fn stratified<'a>(
+    cases: impl Iterator<Item = &'a Case>,
+    seed: u64,
+    spread: fn(&Case) -> bool,
+) -> Vec<(String, Stratum)> {
     let mut strata: BTreeMap<String, Stratum> = BTreeMap::new();
     for case in cases {
         let kind = (case.label, case.is_one_sided());
-        let stratum = Stratum { kind, detail: (case.mask.is_some(), case.side, case.site.clone()) };
+        let stratum = Stratum { kind, detail: (spread(case), case.side, case.site.clone()) };
         let known = strata.entry(person(case)).or_insert_with(|| stratum.clone());
         *known = stratum.max(known.clone());
     }
@@ -72,12 +77,7 @@ pub fn stratified<'a>(cases: impl Iterator<Item = &'a Case>, seed: u64) -> Vec<(
     subjects
 }
 
-pub fn draw<'a>(
-    cases: impl Iterator<Item = &'a Case>,
-    shares: [f64; 2],
-    seed: u64,
-) -> Vec<(String, Split)> {
-    let subjects = stratified(cases, seed);
+pub fn draw(subjects: Vec<(String, Stratum)>, shares: [f64; 2]) -> Vec<(String, Split)> {
     let kinds = subjects.chunk_by(|a, b| a.1.kind == b.1.kind);
     let splits: Vec<Split> = kinds.flat_map(|kind| deal(kind.len(), shares)).collect();
     subjects.into_iter().map(|(subject, _)| subject).zip(splits).collect()

@@ -74,8 +74,11 @@ fn cells(evaluation: &Evaluation, case: &CaseScore) -> Vec<(Column, Value)> {
         ];
         cells.extend([
             (column("Mask mL", 70.0, ""), number(case.reference_ml(), 1)),
-            (column("Missed", 60.0, tips[0]), count(missed)),
-            (column("False", 50.0, tips[1]), count(overlap.map(|overlap| overlap.false_regions))),
+            (column("Lesions missed", 102.0, tips[0]), count(missed)),
+            (
+                column("False regions", 94.0, tips[1]),
+                count(overlap.map(|overlap| overlap.false_regions)),
+            ),
             (column("Dice", 55.0, "The model's."), number(case.dice(), 3)),
         ]);
         cells.extend(evaluation.outlines().skip(1).map(|of| {

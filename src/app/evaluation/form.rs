@@ -43,8 +43,8 @@ struct Following {
 }
 
 impl Following {
-    fn new(label: &'static str, pick: Pick) -> Self {
-        Self { field: PathField::new(label, "A path", pick), suggested: None }
+    fn new(label: &'static str, hint: &'static str, pick: Pick) -> Self {
+        Self { field: PathField::new(label, hint, pick), suggested: None }
     }
 
     fn follow(&mut self, path: Option<&Path>) {
@@ -61,9 +61,9 @@ impl Following {
 impl Default for Form {
     fn default() -> Self {
         Self {
-            cohort: Following::new("Cohort to score", Pick::File(COHORTS)),
+            cohort: Following::new("Cohort to score", "A table or a folder", Pick::File(COHORTS)),
             cross_validates: false,
-            model: Following::new("Model to score", Pick::File(MODELS)),
+            model: Following::new("Model to score", "A model file", Pick::File(MODELS)),
             scope: Scope::default(),
             folds: 5,
             with_test: false,

@@ -79,7 +79,7 @@ fn confusion(ui: &mut Ui, matrix: ConfusionMatrix) {
             [(matrix.false_positives, "flagged", false), (matrix.true_negatives, "cleared", true)],
         ),
     ];
-    Grid::new("confusion").spacing([22.0, 12.0]).min_col_width(80.0).show(ui, |ui| {
+    Grid::new("confusion").spacing([22.0, 24.0]).min_col_width(80.0).show(ui, |ui| {
         for heading in ["", "Positive verdict", "Negative verdict"] {
             ui.label(RichText::new(heading).font(theme::strong(12.0)));
         }

@@ -7,7 +7,7 @@ use std::fmt;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde::Serialize;
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 use statrs::statistics::{Data, OrderStatistics, Statistics};
 
 const RESAMPLES: usize = 4000;
@@ -27,7 +27,7 @@ pub struct Estimate {
 type Tally = [f64; 2];
 
 impl Estimate {
-    /// The mean of values by subject, with a percentile bootstrap interval.
+    /// The mean of values by subject, with an expanded percentile bootstrap interval.
     pub fn mean(values: impl IntoIterator<Item = (usize, f64)>) -> Option<Self> {
         Self::ratio(&by_subject(values))
     }
@@ -60,7 +60,10 @@ impl Estimate {
 
     fn ratio(tallies: &[Tally]) -> Option<Self> {
         let [sum, count] = total(tallies.iter());
-        let interval = (tallies.len() > 1).then(|| {
+        let subjects = tallies.len() as f64;
+        let interval = StudentsT::new(0.0, 1.0, subjects - 1.0).ok().map(|student| {
+            // The plain percentiles are too close together for few subjects.
+            let reach = student.inverse_cdf(0.975) * (subjects / (subjects - 1.0)).sqrt();
             let mut random = StdRng::seed_from_u64(0);
             let resample = |_| {
                 let drawn = tallies.iter().map(|_| &tallies[random.random_range(0..tallies.len())]);
@@ -68,7 +71,7 @@ impl Estimate {
                 sum / count
             };
             let mut ratios = Data::new((0..RESAMPLES).map(resample).collect::<Vec<_>>());
-            [0.025, 0.975].map(|share| ratios.quantile(share))
+            [-reach, reach].map(|reach| ratios.quantile(Normal::standard().cdf(reach)))
         });
         (count > 0.0).then(|| Self { value: sum / count, interval, count: count as usize })
     }

@@ -55,7 +55,7 @@ impl Evaluation {
             let (line, marks) = curve.iter().map(|point| (at(point), mark(point))).unzip();
             vec![Series { name: self.model.name.clone(), line, marks }]
         };
-        let note = "Each point is the scan at which the next verdict would turn positive.";
+        let note = "As the threshold falls, each point adds one more scan to the positives.";
         shown([
             self.probabilities(),
             self.calibration(),
@@ -95,7 +95,7 @@ impl Evaluation {
 
     fn probabilities(&self) -> Plot {
         let order = self.ranked_by(|case| Some(case.logit.into()));
-        let series = [("Patients", true), ("Controls", false)].map(|(name, patient)| {
+        let series = [("Controls", false), ("Patients", true)].map(|(name, patient)| {
             self.series(name, &order, |rank, case| {
                 (case.is_patient() == patient).then_some([rank as f64, case.probability.into()])
             })
@@ -160,8 +160,19 @@ fn ranks(count: usize) -> Span {
 }
 
 fn precision_recall(curves: impl Fn(fn(&CurvePoint) -> [f64; 2]) -> Vec<Series>) -> Chart {
-    let series = curves(|point| [point.recall, point.precision]);
+    let mut series = curves(|point| [point.recall, point.precision]);
+    series.iter_mut().for_each(|series| series.line = stepped(&series.line));
     Chart { x: ("Recall", SHARE), y: ("Precision", SHARE), series, guide: None }
+}
+
+/// A leap in recall is reached only at the precision where it ends, which a slope would overstate.
+fn stepped(line: &[[f64; 2]]) -> Vec<[f64; 2]> {
+    let mut reached = 0.0;
+    let corners = |&[recall, precision]: &[f64; 2]| {
+        let from = std::mem::replace(&mut reached, recall);
+        (recall - from > 0.02).then_some([from, precision]).into_iter().chain([[recall, precision]])
+    };
+    line.iter().flat_map(corners).collect()
 }
 
 fn roc(curves: impl Fn(fn(&CurvePoint) -> [f64; 2]) -> Vec<Series>) -> Chart {

@@ -10,6 +10,9 @@ use super::scoring::CaseScore;
 use crate::Result;
 use crate::table::{Cell, plural, write_csv};
 
+/// With fewer scans, one method wins them all by chance more than one time in twenty.
+const FEWEST_TO_RANK: usize = 6;
+
 /// Figures by row and column. A row without any is left out.
 pub struct Figures {
     pub title: &'static str,
@@ -58,7 +61,7 @@ impl Evaluation {
                 Method::Baseline => "the plain threshold".into(),
                 _ => format!("the masks in {name}"),
             };
-            let standing = match lead.interval {
+            let standing = match lead.interval.filter(|_| lead.count >= FEWEST_TO_RANK) {
                 Some([low, _]) if low > 0.0 => format!("The model beats {name}"),
                 Some([_, high]) if high < 0.0 => format!("The model does worse than {name}"),
                 _ => format!("These scans cannot tell the model from {name}"),

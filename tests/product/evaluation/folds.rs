@@ -58,6 +58,26 @@ fn a_given_test_split_joins_the_folds_only_on_request() {
 }
 
 #[test]
+fn masks_are_spread_over_folds_but_never_move_a_seeded_split() {
+    let folder = tempfile::tempdir().unwrap();
+    let open = |masked_every: usize| {
+        let mut table = "subject,image,label,mask\n".to_owned();
+        for subject in 0..40 {
+            let (image, label) = (format!("{subject}.nii"), ["healthy", "patient"][subject / 20]);
+            fs::write(folder.path().join(&image), &image).unwrap();
+            let mask = if subject >= 20 && subject % masked_every == 0 { &image } else { "" };
+            table += &format!("s{subject},{image},{label},{mask}\n");
+        }
+        fs::write(folder.path().join("cohort.csv"), table).unwrap();
+        Cohort::open(folder.path(), 0).unwrap()
+    };
+    let splits = |cohort: Cohort| Vec::from_iter(cohort.cases.iter().map(|case| case.split));
+    assert_eq!(splits(open(99)), splits(open(4)));
+    let folds = open(4).folds(5, 0, false).unwrap();
+    assert!(folds.iter().all(|fold| fold.counts(Split::Test).masks == 1));
+}
+
+#[test]
 fn a_folds_model_is_what_training_without_its_subjects_gives() {
     let (study, folder) = (study(), tempfile::tempdir().unwrap());
     let (recipe, device, seed) =
