@@ -16,8 +16,8 @@ const WORST_SHOWN: usize = 5;
 pub struct Evaluate {
     /// A table of scans, or a folder with one folder for each class
     cohort: PathBuf,
-    /// A model that `train` wrote
-    #[arg(long, required_unless_present = "folds", conflicts_with = "folds")]
+    /// A model that `train` wrote [default: the bundled model]
+    #[arg(long, conflicts_with = "folds")]
     model: Option<PathBuf>,
     /// The scans to score: train, validation, test or all [default: test]
     #[arg(long)]
@@ -48,10 +48,7 @@ impl Evaluate {
             (Some(folds), all) => {
                 Judged::Training(Box::new(self.training.cross_validation(folds, all.is_some())))
             }
-            (None, scope) => Judged::Model {
-                path: self.model.unwrap_or_default(),
-                scope: scope.unwrap_or_default(),
-            },
+            (None, scope) => Judged::Model { path: self.model, scope },
         };
         let Self { cohort, compare, out, common, .. } = self;
         let request = Request { cohort, judged, compare, out, device: common.device };

@@ -49,7 +49,13 @@ impl CaseTable {
 
 pub fn described(case: &CaseScore) -> String {
     let dice = case.dice().map(|dice| format!(", Dice {dice:.3}")).unwrap_or_default();
-    format!("{}: {}, probability {:.3}{dice}", case.subject, case.outcome(), case.probability)
+    let unlike = if case.notice.is_some() { ", unlike the training scans" } else { "" };
+    format!(
+        "{}: {}, probability {:.3}{dice}{unlike}",
+        case.subject,
+        case.outcome(),
+        case.probability
+    )
 }
 
 fn cells(evaluation: &Evaluation, case: &CaseScore) -> Vec<(Column, Value)> {

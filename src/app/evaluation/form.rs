@@ -63,7 +63,7 @@ impl Default for Form {
         Self {
             cohort: Following::new("Cohort to score", "A table or a folder", Pick::File(COHORTS)),
             cross_validates: false,
-            model: Following::new("Model to score", "A model file", Pick::File(MODELS)),
+            model: Following::new("Model to score", "The bundled model", Pick::File(MODELS)),
             scope: Scope::default(),
             folds: 5,
             with_test: false,
@@ -92,8 +92,7 @@ impl Form {
             let (folds, recipe, with_test) = (self.folds, recipe.clone(), self.with_test);
             Judged::Training(Box::new(CrossValidation { folds, recipe, seed, with_test }))
         } else {
-            let path = self.model.field.path().ok_or("Choose a model, or train one.")?;
-            Judged::Model { path, scope: self.scope }
+            Judged::Model { path: self.model.field.path(), scope: Some(self.scope) }
         };
         Ok(Request {
             cohort,

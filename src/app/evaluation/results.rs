@@ -14,6 +14,7 @@ use crate::app::{canvas, widgets};
 use crate::figures::drawing::{Item, point};
 use crate::jobs::Reporter;
 use crate::jobs::evaluate::{self, CaseScore, Evaluation, Judged, Plot, Request};
+use crate::moe::Model;
 use crate::{Error, Finding, Result, Severity};
 
 const PLOT_HEIGHT: f32 = 250.0;
@@ -36,15 +37,20 @@ pub struct Results {
     table: CaseTable,
     /// The model, or each fold's, as a file that Scans can open.
     models: Vec<PathBuf>,
-    _fold_folder: Option<TempDir>,
+    _models_aside: Option<TempDir>,
 }
 
 impl Results {
     pub fn of(request: Request, reporter: &Reporter) -> Result<Self> {
         let evaluation = evaluate::evaluate(&request, reporter)?;
         let (models, folder) = match &request.judged {
-            Judged::Model { path, .. } => (vec![path.clone()], None),
-            Judged::Training(_) => save_folds(&evaluation).map(|(all, at)| (all, Some(at)))?,
+            Judged::Model { path: Some(path), .. } => (vec![path.clone()], None),
+            Judged::Model { path: None, .. } => {
+                save_aside([("bundled".into(), &Model::bundled())])?
+            }
+            Judged::Training(_) => save_aside(
+                evaluation.folds.iter().map(|fold| (format!("fold-{}", fold.fold), &fold.model)),
+            )?,
         };
         Ok(Self {
             request,
@@ -54,7 +60,7 @@ impl Results {
             table: CaseTable::new(&evaluation),
             evaluation: Arc::new(evaluation),
             models,
-            _fold_folder: folder,
+            _models_aside: folder,
         })
     }
 
@@ -154,16 +160,17 @@ impl Results {
     }
 }
 
-fn save_folds(evaluation: &Evaluation) -> Result<(Vec<PathBuf>, TempDir)> {
-    let folder = tempfile::Builder::new().prefix("gyralens-folds-").tempdir();
+fn save_aside<'a>(
+    models: impl IntoIterator<Item = (String, &'a Model)>,
+) -> Result<(Vec<PathBuf>, Option<TempDir>)> {
+    let folder = tempfile::Builder::new().prefix("gyralens-models-").tempdir();
     let folder = folder.map_err(|error| Error::writing(std::env::temp_dir(), &error))?;
-    let mut paths = Vec::new();
-    for fold in &evaluation.folds {
-        let path = folder.path().join(format!("fold-{}.model", fold.fold));
-        fold.model.save(&path)?;
-        paths.push(path);
-    }
-    Ok((paths, folder))
+    let save = |(name, model): (String, &Model)| {
+        let path = folder.path().join(name + ".model");
+        model.save(&path).map(|()| path)
+    };
+    let paths = models.into_iter().map(save).collect::<Result<_>>()?;
+    Ok((paths, Some(folder)))
 }
 
 /// A few are shown as they are, and more are folded away unless one is a warning.

@@ -52,7 +52,12 @@ pub struct Request {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Judged {
-    Model { path: PathBuf, scope: Scope },
+    Model {
+        /// Without one, the bundled model.
+        path: Option<PathBuf>,
+        /// Without one, the test split, or all of an unsplit cohort under the bundled model.
+        scope: Option<Scope>,
+    },
     Training(Box<CrossValidation>),
 }
 
@@ -103,10 +108,12 @@ impl Request {
     pub fn command(&self) -> String {
         let line = CommandLine::new("evaluate").path(&self.cohort);
         let line = match &self.judged {
-            Judged::Model { path, scope } => line
-                .option("model", path.display())
-                .changed("split", *scope, Scope::default())
-                .changed("device", self.device, DeviceChoice::default()),
+            Judged::Model { path, scope } => {
+                let line =
+                    path.iter().fold(line, |line, path| line.option("model", path.display()));
+                let line = scope.iter().fold(line, |line, scope| line.option("split", scope));
+                line.changed("device", self.device, DeviceChoice::default())
+            }
             Judged::Training(plan) => {
                 let line = line.option("folds", plan.folds);
                 let line = if plan.with_test { line.option("split", Scope::All) } else { line };
@@ -124,7 +131,7 @@ impl Request {
         let scans = cohort.cases.iter().flat_map(|case| case.images().chain(&case.mask));
         inputs.extend(scans.flat_map(|scan| volume::files(scan)));
         if let Judged::Model { path, .. } = &self.judged {
-            inputs.push(path.clone());
+            inputs.extend(path.clone());
         }
         if let Some(out) = &self.out {
             crate::check_distinct(out, &inputs)?;
@@ -136,29 +143,41 @@ impl Request {
 
 pub fn evaluate(request: &Request, reporter: &Reporter) -> Result<Evaluation> {
     let evaluation = match &request.judged {
-        Judged::Model { path, scope } => score_model(request, path, *scope, reporter),
+        Judged::Model { path, scope } => score_model(request, path.as_deref(), *scope, reporter),
         Judged::Training(validation) => cross_validate(request, validation, reporter),
     }?;
+    let unlike = evaluation.cases.iter().filter(|case| case.notice.is_some()).count();
+    if unlike > 0 {
+        reporter.report(Finding::warning(format!(
+            "Scans unlike the model's training scans: {unlike} of {}. They are scored all the \
+             same, though the model would give them no verdict.",
+            evaluation.cases.len()
+        )));
+    }
     request.out.iter().try_for_each(|out| evaluation.save(out))?;
     Ok(evaluation)
 }
 
 fn score_model(
     request: &Request,
-    model: &Path,
-    scope: Scope,
+    path: Option<&Path>,
+    scope: Option<Scope>,
     reporter: &Reporter,
 ) -> Result<Evaluation> {
-    let model = Model::open(model)?;
+    let model = Model::open_or_bundled(path)?;
     // The training's own seed, so that its test subjects are the test subjects here.
     let cohort = Cohort::open(&request.cohort, model.provenance.seed)?;
     let inputs = request.inputs(&cohort)?;
+    // The bundled model has seen none of a user's scans, so a seed's split would only waste them.
+    let is_unseen = path.is_none() && !cohort.splits_given;
+    let scope = scope.unwrap_or(if is_unseen { Scope::All } else { Scope::default() });
     let scored: Vec<&Case> = cohort.cases.iter().filter(|case| scope.holds(case.split)).collect();
     if scored.is_empty() {
         let cause = format!("The cohort has no scan in the {scope} split.");
         return Err(Error::new(cause, "Choose another split, or all.").in_file(&request.cohort));
     }
-    let findings = cohort.findings.iter().cloned().chain(caveat(&cohort, &scored));
+    let caveat = caveat(&cohort, &scored).filter(|_| !(is_unseen && scope == Scope::All));
+    let findings = cohort.findings.iter().cloned().chain(caveat);
     findings.for_each(|finding| reporter.report(finding));
     let mut scoring = Scoring::new(&cohort, &scored, &request.compare, reporter)?;
     let (compute, explainer) =

@@ -180,6 +180,7 @@ impl Evaluation {
             let dice = case.channel_dice.get(channel.channel - 1).copied();
             (format!("channel_{}_dice", channel.channel), dice.into())
         }));
+        columns.push(("notice".into(), case.notice.clone().into()));
         columns
     }
 }

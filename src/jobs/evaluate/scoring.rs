@@ -35,6 +35,8 @@ pub struct CaseScore {
     pub probability: f32,
     pub logit: f32,
     pub lesion_ml: f64,
+    /// How the scan is unlike the model's training scans, if it is.
+    pub notice: Option<String>,
     /// Outlines are scored where the truth is known: by a mask, or since the scan is a control's.
     pub model: Option<Overlap>,
     pub baseline: Option<Overlap>,
@@ -190,6 +192,7 @@ impl Scoring {
             probability: explanation.probability,
             logit: explanation.logit,
             lesion_ml: explanation.lesion_ml(explanation.threshold),
+            notice: explanation.notice.clone(),
             model: None,
             baseline: None,
             others: vec![None; self.others.len()],

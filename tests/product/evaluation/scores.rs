@@ -44,7 +44,8 @@ fn the_figures_are_those_of_the_explained_files() {
     for (case, row) in study.cases.iter().zip(rows.as_array().unwrap()) {
         let patient = case.label == Label::Patient;
         verdicts.push((row["logit"].as_f64().unwrap() as f32, patient));
-        brier += (row["probability"].as_f64().unwrap() - f64::from(patient)).powi(2) / 20.0;
+        let probability = 1.0 / (1.0 + (-row["logit"].as_f64().unwrap()).exp());
+        brier += (probability - f64::from(patient)).powi(2) / 20.0;
         let Some(mask) = &case.mask else { continue };
         let map = |name| read(&out.join(format!("{}_{name}.nii.gz", volume::stem(&case.image))));
         let [truth, outline, alpha, scan] =
@@ -181,6 +182,20 @@ fn figures_without_scans_to_rest_on_are_absent() {
     let scores = serde_json::to_value(&evaluation).unwrap();
     assert!(scores["tpr"].is_number() && scores["baseline"].is_null());
     assert!(["tnr", "dice", "auroc", "auprc"].iter().all(|key| scores.get(key).is_none()));
+}
+
+#[test]
+fn the_bundled_model_scores_all_of_an_unsplit_cohort_and_counts_strange_scans() {
+    let (study, folder) = (study(), tempfile::tempdir().unwrap());
+    let row = |case: &Case| format!("{},{},{}\n", case.subject, case.image.display(), case.label);
+    let rows: String = study.cases[..5].iter().map(row).collect();
+    let cohort = folder.path().join("unsplit.csv");
+    fs::write(&cohort, format!("subject,image,label\n{rows}")).unwrap();
+    let scores = json(&[&"evaluate", &cohort, &"--json"]);
+    assert_eq!(scores["split"], "all");
+    assert_eq!(scores["verdicts"]["accuracy"]["count"], 5);
+    // The study's brains are a third as wide as real ones.
+    assert!(scores["cases"].as_array().unwrap().iter().all(|case| case["notice"].is_string()));
 }
 
 #[test]

@@ -50,7 +50,10 @@ impl Study {
     pub fn request(&self, cohort: &Path, split: Split) -> Request {
         Request {
             cohort: cohort.to_owned(),
-            judged: Judged::Model { path: self.model.clone(), scope: Scope::Split(split) },
+            judged: Judged::Model {
+                path: Some(self.model.clone()),
+                scope: Some(Scope::Split(split)),
+            },
             compare: Vec::new(),
             out: None,
             device: DeviceChoice::Cpu,
