@@ -10,7 +10,7 @@ const MOST_DISTANCE: f32 = 5.0;
 /// The least spread that is assumed for each trait of the form, and of a contrast, since a small or
 /// synthetic cohort varies less than real scans do.
 const FORM_SPREADS: [f32; 2] = [0.11, 0.035];
-const CONTRAST_SPREADS: [f32; 3] = [0.05, 0.06, 0.16];
+const CONTRAST_SPREADS: [f32; 4] = [0.05, 0.06, 0.16, 0.02];
 /// Every few voxels are plenty for a quantile.
 const SAMPLE_STEP: usize = 5;
 
@@ -27,15 +27,18 @@ impl Traits {
         let deep = inside.clone().eroded().eroded();
         let count = tissue.count() as f32;
         let form = vec![(count * brain.grid().voxel_ml() as f32).ln(), deep.count() as f32 / count];
+        let surface = under_surface.clone().inverted().and(&tissue);
         let shell = deep.inverted().and(&under_surface);
-        let contrasts = brain.contrasts.iter().map(|image| contrast_traits(image, &inside, &shell));
+        let contrasts =
+            brain.contrasts.iter().map(|image| contrast_traits(image, &inside, &shell, &surface));
         Self([form].into_iter().chain(contrasts).collect())
     }
 }
 
-/// The three traits say how bright the most even tissue (white matter) ranks, whether fine detail
-/// is dark or bright, and whether the fluid around the cortex is.
-fn contrast_traits(image: &Volume, inside: &Mask, shell: &Mask) -> Vec<f32> {
+/// The traits say how bright the most even tissue (white matter) ranks, whether fine detail is dark
+/// or bright, whether the fluid around the cortex is, and how far the surface outshines the rest.
+/// A dark surface does not count, since its darkness depends on how the skull was removed.
+fn contrast_traits(image: &Volume, inside: &Mask, shell: &Mask, surface: &Mask) -> Vec<f32> {
     let (values, [width, height, _]) = (&image.voxels, image.grid.shape);
     let neighbours = |values: &[f32], at: usize, distance: usize| {
         [1, width, width * height].map(|stride| {
@@ -61,6 +64,7 @@ fn contrast_traits(image: &Volume, inside: &Mask, shell: &Mask) -> Vec<f32> {
         darker as f32 / sampled.len().max(1) as f32,
         lean(sampled.iter().map(detail).collect(), 0.02),
         lean(shell.indices().step_by(SAMPLE_STEP).map(|at| values[at] - 1.0).collect(), 0.05),
+        quantile(&mut surface.select(values), 0.25).map_or(0.0, |value| (value - 1.0).max(0.0)),
     ]
 }
 

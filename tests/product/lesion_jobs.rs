@@ -424,8 +424,10 @@ fn the_bundled_model_reads_real_scans() {
     let model = Model::bundled();
     let healthy = explain(&model, &read(&data.join("healthy-flair/kirby21_113_flair.nii.gz")), &[]);
     assert!(!healthy.is_positive() && healthy.notice.is_none());
-    for other in ["import-tests/whole-head/ms01_flair.nii.gz", "import-tests/formats/zstat1.nii.gz"]
-    {
+    for other in [
+        "import-tests/whole-head/ms01_flair.nii.gz",
+        "import-tests/dicom-reference/slice-per-file.nii.gz",
+    ] {
         assert!(explain(&model, &read(&data.join(other)), &[]).notice.is_some(), "{other}");
     }
 }
