@@ -44,7 +44,7 @@ impl Losses {
     pub fn named(&self) -> Vec<(&'static str, f32)> {
         let terms = [
             ("Classification", Some(self.classification)),
-            ("Positive features in lesion-free tissue", self.negative_features),
+            ("False evidence", self.negative_features),
             ("Feature distribution", self.distribution),
             ("Gradient", self.flatness),
             ("Planted spots", self.planted),

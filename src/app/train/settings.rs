@@ -13,7 +13,7 @@ use crate::kernels::DeviceChoice;
 use crate::moe::{Optimiser, Preset, Recipe};
 
 /// The planted lesions are easy, and a first look should be quick.
-const DEMO_STEPS: usize = 400;
+const DEMO_STEPS: usize = 200;
 
 pub struct Settings {
     pub seed: u64,

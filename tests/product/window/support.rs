@@ -26,7 +26,7 @@ pub fn wait_until(window: &mut Window, what: &str, done: impl Fn(&Window) -> boo
     window.step();
     while !done(window) {
         assert!(
-            started.elapsed().as_secs() < 600,
+            started.elapsed().as_secs() < 240,
             "never saw {what:?} among {:#?}",
             labels(window)
         );

@@ -79,13 +79,13 @@ fn layers_follow_the_keys(window: &mut Window, textures: &Textures) {
 }
 
 fn the_saved_outline_is_the_one_on_screen(window: &mut Window, textures: &Textures) {
-    let (wide, wide_ml) = (textures.view(window, "Axial").outline(), millilitres(window));
-    let raised = number_after(window, "Threshold on α: ") * 1.5;
-    window.get_by_label("Threshold").set_value_accesskit(raised);
+    let (tight, tight_ml) = (textures.view(window, "Axial").outline(), millilitres(window));
+    let lowered = number_after(window, "Threshold on α: ") / 3.0;
+    window.get_by_label("Threshold").set_value_accesskit(lowered);
     window.run_steps(3);
     assert!(
-        millilitres(window) < wide_ml
-            && textures.view(window, "Axial").outline().area() < wide.area()
+        millilitres(window) > tight_ml
+            && textures.view(window, "Axial").outline().area() > tight.area()
     );
 
     let folder = tempfile::tempdir().unwrap();
