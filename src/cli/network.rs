@@ -46,6 +46,9 @@ struct Study {
     /// Columns to take as regions although they do not look like any, comma-separated
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     include: Vec<String>,
+    /// The column that names the subjects [default: the one that looks like it]
+    #[arg(long, value_name = "COLUMN")]
+    id: Option<String>,
     /// The column that marks relatives or repeated scans, which are never parted
     #[arg(long, value_name = "COLUMN")]
     family: Option<String>,
@@ -149,6 +152,7 @@ impl Study {
         });
         let (group, family) = (self.group.clone(), self.family.clone());
         let choices = Choices {
+            id: self.id.clone(),
             group,
             family,
             adjust,

@@ -140,18 +140,16 @@ fn row(ui: &mut Ui, reading: &Reading, at: usize, choices: &mut Choices) {
             );
         },
     );
-    ui.add_enabled_ui(proposal.role != Role::Id, |ui| {
-        let picker = ComboBox::from_id_salt(at)
-            .width(116.0)
-            .selected_text(proposal.role.to_string())
-            .show_ui(ui, |ui| {
-                for role in Role::ALL.into_iter().filter(|&role| role != Role::Id) {
-                    if ui.selectable_label(role == proposal.role, role.to_string()).clicked() {
-                        reading.assign(choices, name, role);
-                    }
+    let picker = ComboBox::from_id_salt(at)
+        .width(116.0)
+        .selected_text(proposal.role.to_string())
+        .show_ui(ui, |ui| {
+            for role in Role::ALL {
+                if ui.selectable_label(role == proposal.role, role.to_string()).clicked() {
+                    reading.assign(choices, name, role);
                 }
-            });
-        picker.response.accessible_name(format!("Role of {name}"));
-    });
+            }
+        });
+    picker.response.accessible_name(format!("Role of {name}"));
     ui.add(Label::new(RichText::new(&proposal.reason).small().weak()).truncate());
 }

@@ -51,6 +51,7 @@ impl Reading {
         let others = |name: &String| name != column;
         choices.ignore.retain(others);
         choices.include.retain(others);
+        choices.id.take_if(|name| name == column);
         choices.group.take_if(|name| name == column);
         choices.family.take_if(|name| name == column);
         if role == Role::Covariate {
@@ -63,7 +64,8 @@ impl Reading {
             Role::Family => choices.family = Some(name),
             Role::Covariate => choices.adjust.get_or_insert_default().push(name),
             Role::Region => choices.include.push(name),
-            Role::Ignored | Role::Id => choices.ignore.push(name),
+            Role::Id => choices.id = Some(name),
+            Role::Ignored => choices.ignore.push(name),
         }
     }
 }

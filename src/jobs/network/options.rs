@@ -26,9 +26,10 @@ impl Source {
         reference: Option<&String>,
         settings: &Settings,
     ) -> CommandLine {
-        let Choices { group, ignore, adjust, family, include } = &self.choices;
+        let Choices { id, group, ignore, adjust, family, include } = &self.choices;
         let list = |names: &[String]| (!names.is_empty()).then(|| names.join(","));
         let options = [
+            ("id", id.clone()),
             ("group", group.clone()),
             ("reference", reference.cloned()),
             ("family", family.clone()),

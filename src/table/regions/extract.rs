@@ -24,6 +24,11 @@ impl Sheet {
         };
         let (regions, adjusted) = (with(Role::Region), with(Role::Covariate));
         let (id, group) = (self.at_most_one(with(Role::Id))?, self.at_most_one(with(Role::Group))?);
+        if let Some(id) = id.filter(|id| id.cells.iter().any(String::is_empty)) {
+            let cause =
+                format!("The column {} has empty cells, so it cannot name the subjects.", id.name);
+            return Err(self.error(cause, "Fill them in, or choose another column."));
+        }
         self.check(&regions, &adjusted, group)?;
         let measures = regions.iter().map(|column| column.checked_measurements());
         let measures = measures.collect::<Result<Vec<Vec<f64>>>>()?;

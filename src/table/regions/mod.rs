@@ -57,6 +57,8 @@ impl std::fmt::Display for Role {
 /// What the user has said about the columns, by name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Choices {
+    /// Names the subjects in the results. Files are still joined on the ids that they share.
+    pub id: Option<String>,
     pub group: Option<String>,
     pub ignore: Vec<String>,
     /// `None` adjusts for the recognised age, sex, site and, with volumes, head size.

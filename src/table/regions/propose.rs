@@ -28,6 +28,13 @@ impl Sheet {
     /// As [`Self::propose`], with the reasons.
     pub fn explain(&self, choices: &Choices) -> Result<Vec<Proposal>> {
         let mut chosen = self.chosen(choices)?;
+        if choices.id.is_some() {
+            for (chosen, column) in chosen.iter_mut().zip(&self.columns) {
+                if column.kind == Kind::Id {
+                    chosen.get_or_insert_with(|| former_id(column));
+                }
+            }
+        }
         if choices.group.is_none() {
             let varies = |&index: &usize| self.columns[index].all_levels().0.len() > 1;
             let likeliest =
@@ -47,6 +54,7 @@ impl Sheet {
 
     fn chosen(&self, choices: &Choices) -> Result<Vec<Option<Proposal>>> {
         let lists = [
+            (choices.id.as_slice(), Role::Id),
             (choices.group.as_slice(), Role::Group),
             (choices.family.as_slice(), Role::Family),
             (choices.adjust.as_deref().unwrap_or_default(), Role::Covariate),
@@ -114,6 +122,12 @@ impl Sheet {
         let regions = self.columns.iter().filter(|column| column.kind == Kind::Region);
         5 * regions.clone().filter(|column| grows(column)).count() >= regions.count()
     }
+}
+
+/// Repeated ids must go on keeping a subject's scans together.
+fn former_id(column: &Column) -> Proposal {
+    let role = if column.distinct() < column.cells.len() { Role::Family } else { Role::Ignored };
+    proposal(role, "Another column names the subjects.")
 }
 
 fn by_kind(column: &Column) -> Proposal {

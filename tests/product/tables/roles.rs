@@ -142,6 +142,28 @@ fn the_users_choices_win() {
     );
 }
 
+#[test]
+fn another_id_column_can_be_chosen_and_repeated_scans_stay_together() {
+    let rows = (0..12).map(|row| {
+        format!(
+            "p{},c{row},{},2.{},3.{}\n",
+            row / 2,
+            ["x", ""][row % 2],
+            row * 7 + 11,
+            97 - row * row / 2
+        )
+    });
+    let header = "subject,tag,remark,lh_cuneus_thickness,lh_insula_thickness\n".to_owned();
+    let sheet = super::open(&[&(header + &rows.collect::<String>())]).unwrap();
+    let named_by = |id: &str| {
+        sheet.extract(&sheet.propose(&Choices { id: Some(id.into()), ..Choices::default() })?)
+    };
+    let table = named_by("tag").unwrap();
+    assert_eq!(table.subjects[..3], ["c0", "c1", "c2"]);
+    assert!(table.families[0] == table.families[1] && table.families[1] != table.families[2]);
+    assert_mentions(named_by("remark").unwrap_err(), &["remark has empty cells"]);
+}
+
 fn awkward() -> Made {
     let made = with_clinical_columns(Made::cortex()).sum("rh_precuneus_thickness", 4..6, 1.0);
     made.sum("rh_bankssts_thickness", 2..3, 1.0).with("dx", |row| row / 20)
