@@ -155,7 +155,7 @@ pub(super) fn fit(
     if ending == Ending::StoppedByUser {
         trainer.validate(&|| Ok(()))?;
     }
-    let (model, validation_dice) = trainer.finish(&|| Ok(()))?;
+    let (model, validation_dice) = trainer.finish();
     Ok(Trained { model, ending, validation_dice })
 }
 

@@ -1,40 +1,8 @@
-//! Scores for verdicts, outlines and maps.
+//! Scores for outlines and maps.
 
 /// Dropping this many low bits of a non-negative f32 leaves bins 0.2% wide or less.
 const DROPPED_BITS: u32 = 14;
 const BINS: usize = 1 << (31 - DROPPED_BITS);
-
-/// Counts of verdicts against labels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Confusion {
-    pub patients: usize,
-    pub patients_found: usize,
-    pub healthy: usize,
-    pub healthy_cleared: usize,
-}
-
-impl Confusion {
-    pub fn add(&mut self, diseased: bool, logit: f32) {
-        let (all, right) = match diseased {
-            true => (&mut self.patients, &mut self.patients_found),
-            false => (&mut self.healthy, &mut self.healthy_cleared),
-        };
-        *all += 1;
-        *right += usize::from((logit > 0.0) == diseased);
-    }
-
-    pub fn accuracy(&self) -> Option<f64> {
-        share(self.patients_found + self.healthy_cleared, self.patients + self.healthy)
-    }
-
-    pub fn true_positive_rate(&self) -> Option<f64> {
-        share(self.patients_found, self.patients)
-    }
-
-    pub fn true_negative_rate(&self) -> Option<f64> {
-        share(self.healthy_cleared, self.healthy)
-    }
-}
 
 fn share(part: usize, whole: usize) -> Option<f64> {
     (whole > 0).then(|| part as f64 / whole as f64)

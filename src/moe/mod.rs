@@ -23,7 +23,7 @@ pub use explanation::{Explainer, Explanation};
 pub use initialise::{Scaling, initialise, normal};
 pub use input::Channels;
 pub use losses::{Batch, LossWeights, Losses, gradients};
-pub use metrics::{Confusion, Ranking, dice};
+pub use metrics::{Ranking, dice};
 pub use model::{Model, Provenance};
 pub use network::{Network, Parameters};
 pub use optimiser::{Descent, Optimiser};

@@ -2,9 +2,9 @@
 
 use std::array::from_fn;
 
-use nalgebra::{Affine3, Matrix3, Vector3};
+use nalgebra::{Matrix3, Vector3};
 
-use crate::volume::{Grid, Interpolation, Volume};
+use crate::volume::{Grid, Interpolation, Volume, affine};
 use crate::{Error, Result};
 
 /// The widest that a scan's tissue may be, which bounds the memory that one pass needs.
@@ -36,8 +36,7 @@ impl Bounds {
 
 /// A grid whose steps and first voxel are given in the voxels of another.
 pub fn regrid(grid: &Grid, shape: [usize; 3], steps: Matrix3<f64>, first: Vector3<f64>) -> Grid {
-    let old_from_new =
-        Affine3::from_matrix_unchecked(steps.to_homogeneous().append_translation(&first));
+    let old_from_new = affine(steps, first.into());
     Grid { shape, world_from_voxel: grid.world_from_voxel * old_from_new, oriented: grid.oriented }
 }
 

@@ -112,7 +112,8 @@ pub(super) fn within(position: f64, length: usize) -> bool {
     position >= -0.5 && position < length as f64 - 0.5
 }
 
-pub(super) fn affine(steps: Matrix3<f64>, origin: Point3<f64>) -> Affine3<f64> {
+/// The map whose columns are `steps` and which takes zero to `origin`.
+pub(crate) fn affine(steps: Matrix3<f64>, origin: Point3<f64>) -> Affine3<f64> {
     let matrix: Matrix4<f64> = steps.to_homogeneous().append_translation(&origin.coords);
     Affine3::from_matrix_unchecked(matrix)
 }

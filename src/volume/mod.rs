@@ -11,6 +11,7 @@ use std::path::Path;
 
 pub use self::nifti::{Reader, Stored, convert, write, write_described};
 pub use grid::Grid;
+pub(crate) use grid::affine;
 pub use mask::read_mask;
 pub use names::{files, is_scan, stem};
 pub use resample::Interpolation;

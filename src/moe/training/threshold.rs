@@ -1,8 +1,6 @@
 //! Choosing the channel of α and its threshold on the validation split.
 
-use super::Proceed;
 use super::data::Example;
-use crate::Result;
 use crate::moe::metrics::Ranking;
 use crate::moe::reader::{Alpha, Reader, Reading};
 use crate::volume::{Interpolation, Volume};
@@ -124,14 +122,13 @@ impl Cuts {
 }
 
 /// The cut with the best mean Dice.
-pub fn choose(reader: &Reader<'_>, examples: &[Example], proceed: Proceed<'_>) -> Result<Cut> {
+pub fn choose(reader: &Reader<'_>, examples: &[Example]) -> Cut {
     let mut cuts = Cuts::new(examples, reader.network.architecture.feature_channels());
     for (example, brain, diseased) in examples.iter().flat_map(Example::as_judged) {
         if let Some(truth) = cuts.truth(example, diseased) {
-            proceed()?;
             let reading = reader.read(brain);
             cuts.add(&reading, &reader.alpha(&reading), truth);
         }
     }
-    Ok(cuts.best())
+    cuts.best()
 }

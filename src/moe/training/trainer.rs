@@ -140,12 +140,12 @@ impl Trainer {
     }
 
     /// The model of the best weights, and the mean validation Dice of its threshold.
-    pub fn finish(self, proceed: Proceed<'_>) -> Result<(Model, Option<f64>)> {
+    pub fn finish(self) -> (Model, Option<f64>) {
         let Self { recipe, data, mut best, compute, growth, seed, .. } = self;
         best.parameters.scale_logit(best.logit_factor);
         let parameters = best.parameters.upload(&recipe.architecture, &compute.device);
         let reader = reader(&recipe, &parameters, growth.as_ref(), &compute.device);
-        let (cut, margin) = (threshold::choose(&reader, &data.validation, proceed)?, reader.margin);
+        let (cut, margin) = (threshold::choose(&reader, &data.validation), reader.margin);
         let traits: Vec<_> =
             data.training.par_iter().map(|example| Traits::of(&example.brain)).collect();
         let provenance = Provenance {
@@ -171,7 +171,7 @@ impl Trainer {
             familiar: Familiar::learn(&traits),
             provenance,
         };
-        Ok((model, cut.reference_dice))
+        (model, cut.reference_dice)
     }
 }
 

@@ -9,7 +9,6 @@ use super::threshold::Cuts;
 use crate::Result;
 use crate::moe::input::on_grid;
 use crate::moe::losses::{LossWeights, cross_entropy, outline_error, positive_part};
-use crate::moe::metrics::Confusion;
 use crate::moe::reader::{Reader, Reading};
 use crate::prepare::smooth;
 use crate::volume::{Interpolation, Volume};
@@ -45,12 +44,11 @@ pub fn validate(
     examples: &[Example],
     proceed: Proceed<'_>,
 ) -> Result<Validation> {
-    let (mut confusion, mut cuts) = (Confusion::default(), Cuts::new(examples, 0));
+    let mut cuts = Cuts::new(examples, 0);
     let (mut loss_sums, mut logits) = ([0.0; 2], [Vec::new(), Vec::new()]);
     for (example, brain, diseased) in examples.iter().flat_map(Example::as_judged) {
         proceed()?;
         let reading = reader.read(brain);
-        confusion.add(diseased, reading.logit);
         logits[usize::from(diseased)].push(reading.logit);
         loss_sums[usize::from(diseased)] +=
             loss(&reading, diseased, example.outline.as_ref(), weights);
@@ -59,10 +57,12 @@ pub fn validate(
         }
     }
     let cut = cuts.best();
+    let [clear, patients] = &logits;
+    let found = |logits: &[f32]| logits.iter().filter(|&&logit| logit > 0.0).count();
+    let right = found(patients) + clear.len() - found(clear);
     Ok(Validation {
-        loss: (loss_sums[0] / confusion.healthy as f32 + loss_sums[1] / confusion.patients as f32)
-            / 2.0,
-        accuracy: confusion.accuracy().unwrap_or_default() as f32,
+        loss: (loss_sums[0] / clear.len() as f32 + loss_sums[1] / patients.len() as f32) / 2.0,
+        accuracy: right as f32 / (clear.len() + patients.len()) as f32,
         dice: cut.reference_dice.map(|dice| dice as f32),
         preview: preview(reader, examples, cut.threshold),
         logits,
